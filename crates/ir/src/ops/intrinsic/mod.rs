@@ -1,0 +1,57 @@
+//! Ops that MLIR lacks. Each is spelled as a `func.call` of a reserved `@tensorlift.*` function, which
+//! the printer declares, so that every stage stays valid MLIR.
+
+use std::sync::Arc;
+
+use super::{Effects, ScalarOp};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    /// `(index, extent) -> index`: returns the index if `0 <= index < extent`, and faults otherwise.
+    /// The access uses the result, so the check moves and dies with it.
+    CheckIndex {
+        dimension: usize,
+    },
+    /// `(left, right) -> index`: returns `left` if the two are equal, and faults otherwise. The two
+    /// numbers take the places of `{}` in the message.
+    CheckEqual(Arc<str>),
+    /// `(condition, numbers...)`: faults unless the condition holds. The `index` numbers take the
+    /// places of `{}` in the message.
+    Require(Arc<str>),
+    /// `(memref) -> memref<?xT>`: the whole allocation under a view, from which its offset counts.
+    Storage,
+    Routine(Routine),
+}
+
+/// A call into the runtime, for work on a strip or a tile that 128-bit code does badly.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// `(inputs..., output)`: applies the op along rank-1 memrefs of unit stride and equal length. An
+    /// input is either the output itself or disjoint from it.
+    Map(ScalarOp),
+    /// `(left, right, output)`: the product of strided rank-2 memrefs, added to the output or
+    /// overwriting it.
+    MatMul { accumulate: bool },
+}
+
+impl Intrinsic {
+    pub(super) fn effects(&self) -> Effects {
+        match self {
+            Self::Storage => Effects::Pure,
+            Self::CheckIndex { .. } => Effects::MayFault,
+            Self::CheckEqual(_) | Self::Require(_) => Effects::Asserts,
+            Self::Routine(_) => Effects::Writes,
+        }
+    }
+
+    /// What a failed check says, with `{}` for each number.
+    pub fn message(&self) -> Option<String> {
+        match self {
+            Self::CheckIndex { dimension } => {
+                Some(format!("index {{}} is out of range for dimension {dimension} of extent {{}}"))
+            }
+            Self::CheckEqual(message) | Self::Require(message) => Some(message.to_string()),
+            Self::Storage | Self::Routine(_) => None,
+        }
+    }
+}

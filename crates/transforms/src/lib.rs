@@ -1,0 +1,20 @@
+//! The passes of tensorlift: rewrites, fusion, bufferization and scheduling.
+//!
+//! This crate maps IR to IR. It knows nothing of the code generator or of files.
+
+mod bufferize;
+mod contraction;
+mod fuse;
+mod legalize;
+mod options;
+mod passes;
+mod pipeline;
+pub mod prepare;
+mod rewrite;
+pub mod rewrites;
+mod schedule;
+
+pub use options::{Entry, Layout, Options, Parameter};
+pub use passes::{Pass, PassContext, Remark};
+pub use pipeline::{Stage, lower};
+pub use rewrite::{Listener, PatternSet, Rewrite, Rewriter, rewrite};

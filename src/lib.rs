@@ -1,0 +1,1 @@
+//! Support code that the tests, benchmarks and fuzz targets share.
