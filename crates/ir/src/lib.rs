@@ -8,10 +8,12 @@ mod builder;
 mod constant;
 mod error;
 mod func;
+pub mod limits;
 mod mapping;
 mod mixed;
 mod module;
 pub mod ops;
+mod syntax;
 mod types;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator};

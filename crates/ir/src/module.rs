@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::ops::ScriptOp;
 use crate::{Attributes, Dense, Func, Loc, Type};
 
 /// The text that `Place::Text` offsets point into. It may be a mapped file.
@@ -45,6 +46,8 @@ pub enum Item {
     Func(Box<Func>),
     Global(Global),
     Module(Module),
+    /// A `transform.named_sequence`.
+    Script(ScriptOp),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -11,6 +11,7 @@ mod memref;
 mod scalar;
 mod scf;
 mod tensor;
+mod transform;
 mod vector;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub use memref::{BufferizationOp, MemRefOp};
 pub use scalar::{FloatPredicate, IntPredicate, ScalarOp, Signature};
 pub use scf::ScfOp;
 pub use tensor::{Reassociation, TensorOp};
+pub use transform::ScriptOp;
 pub use vector::{Combiner, Punctuation, Transfer, VectorOp};
 
 use crate::{Dense, Func, Op};
@@ -135,4 +137,9 @@ impl Func {
         let commits_slice = matches!(self.kind(op), OpKind::Tensor(TensorOp::ParallelInsertSlice(_)));
         self.is_unused(op) && !self.is_terminator(op) && !commits_slice && self.effects(op).is_removable()
     }
+}
+
+/// The name of every op that parses, in order.
+pub fn supported_names() -> Vec<&'static str> {
+    Vec::new()
 }
