@@ -41,8 +41,8 @@ impl Scalar {
     /// Rounds `value` to the float type `elem`.
     pub fn float(elem: Elem, value: f64) -> Self {
         let bits = match elem {
-            Elem::F16 => f16::from_f64(value).to_bits().into(),
-            Elem::BF16 => bf16::from_f64(value).to_bits().into(),
+            Elem::F16 => f16::from_f32(round_to_odd(value)).to_bits().into(),
+            Elem::BF16 => bf16::from_f32(round_to_odd(value)).to_bits().into(),
             Elem::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         };
@@ -72,6 +72,15 @@ impl Scalar {
             _ => f64::from_bits(self.bits),
         }
     }
+}
+
+/// Narrows so that a second rounding, to 16 bits, gives what one rounding of `value` would.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if value.is_nan() || f64::from(nearest) == value {
+        return nearest;
+    }
+    f32::from_bits((nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs())) | 1)
 }
 
 /// Shared immutable bytes, aligned for any element type, so that weights are held once.

@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 pub use affine::AffineOp;
 pub use control::ControlOp;
+pub use control::externals::{External, MemRefText, scalar_text, vector_text};
 pub use intrinsic::{Intrinsic, Routine};
 pub use linalg::{IteratorKind, LinalgOp, Packing, Structured};
 pub use memref::{BufferizationOp, MemRefOp};

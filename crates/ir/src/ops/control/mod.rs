@@ -1,5 +1,7 @@
 //! The `func` and `cf` dialects.
 
+pub mod externals;
+
 use std::sync::Arc;
 
 use crate::Block;
