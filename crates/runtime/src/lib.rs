@@ -1,1 +1,3 @@
+mod buffer;
 
+pub use buffer::{AllocationError, Buffer, Buffers, Guard, MAX_ALLOCATION_BYTES};

@@ -1,0 +1,156 @@
+//! Owned memory for results, temporaries and loaded inputs.
+
+mod block;
+mod guard;
+mod pool;
+
+use std::{fmt, slice};
+
+use block::Block;
+pub use guard::Guard;
+use guard::Guarded;
+use rustc_hash::FxHashMap;
+
+/// The size of the largest buffer.
+pub const MAX_ALLOCATION_BYTES: usize = 1 << 40;
+
+/// The system has no room for a buffer, or it would pass [`MAX_ALLOCATION_BYTES`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot allocate {} bytes", *length as u128 * *element_size as u128)]
+pub struct AllocationError {
+    pub length: usize,
+    pub element_size: usize,
+}
+
+enum Memory {
+    /// `None` once the block has moved to the pool or into a `Vec`.
+    Heap(Option<Block>),
+    Guarded(Guarded),
+}
+
+/// An array of elements of 1, 2, 4 or 8 bytes, aligned to 64 bytes. Large ones lie on huge pages.
+/// Dropping it hands its memory to a bounded pool, so that the next one causes no page faults.
+pub struct Buffer {
+    memory: Memory,
+    start: *mut u8,
+    length: usize,
+    element_size: usize,
+}
+
+// SAFETY: a buffer owns the plain bytes that `start` points to, as a `Vec<u8>` does.
+unsafe impl Send for Buffer {}
+// SAFETY: as above; shared references only read.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    /// A buffer of `length` zero elements.
+    pub fn zeroed(length: usize, element_size: usize) -> Result<Self, AllocationError> {
+        Self::new(length, element_size, true)
+    }
+
+    /// A buffer that may hold the bytes of an earlier one, for a caller that writes every element.
+    pub fn for_overwrite(length: usize, element_size: usize) -> Result<Self, AllocationError> {
+        Self::new(length, element_size, false)
+    }
+
+    pub(crate) fn new(length: usize, element_size: usize, zeroed: bool) -> Result<Self, AllocationError> {
+        assert!(matches!(element_size, 1 | 2 | 4 | 8), "no element has {element_size} bytes");
+        let error = AllocationError { length, element_size };
+        let bytes = length.checked_mul(element_size).filter(|&bytes| bytes <= MAX_ALLOCATION_BYTES);
+        let bytes = bytes.ok_or(error)?;
+        if let Some(guard) = Guard::current() {
+            let guarded = Guarded::new(bytes, guard, zeroed).ok_or(error)?;
+            return Ok(Self { start: guarded.start, memory: Memory::Guarded(guarded), length, element_size });
+        }
+        let (block, recycled) = pool::take(bytes, element_size).ok_or(error)?;
+        let mut buffer =
+            Self { start: block.start(), memory: Memory::Heap(Some(block)), length, element_size };
+        if zeroed && recycled {
+            buffer.bytes_mut().fill(0);
+        }
+        Ok(buffer)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    pub fn element_size(&self) -> usize {
+        self.element_size
+    }
+
+    /// The first element. No two live buffers share this address, even empty ones.
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.start
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the buffer owns these bytes, and all memory starts out initialised.
+        unsafe { slice::from_raw_parts(self.start, self.length * self.element_size) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `bytes`, and the borrow is exclusive.
+        unsafe { slice::from_raw_parts_mut(self.start, self.length * self.element_size) }
+    }
+
+    /// Gives up the memory without a copy. The elements are `vec[offset..]`; zeros precede them.
+    ///
+    /// # Safety
+    ///
+    /// Zero and every element must be valid values of `T`.
+    pub unsafe fn into_vec<T: Copy>(mut self) -> (Vec<T>, usize) {
+        assert!(size_of::<T>() == self.element_size && align_of::<T>() == self.element_size);
+        if let Memory::Heap(block) = &mut self.memory
+            && let Some(block) = block.take()
+        {
+            pool::forget(&block);
+            // SAFETY: the block was made for elements of this size, and the caller vouches for them.
+            return unsafe { block.into_vec(self.length) };
+        }
+        // SAFETY: the bytes are aligned to the element size, and the caller vouches for their values.
+        (unsafe { slice::from_raw_parts(self.start.cast::<T>(), self.length) }.to_vec(), 0)
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        match &mut self.memory {
+            Memory::Heap(block) => block.take().into_iter().for_each(pool::give),
+            Memory::Guarded(_unmapped_on_drop) => {}
+        }
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
+    }
+}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{} elements of {} bytes>", self.length, self.element_size)
+    }
+}
+
+/// The buffers that a call has allocated and not released. Dropping it releases those not taken.
+#[derive(Debug, Default)]
+pub struct Buffers(FxHashMap<usize, Buffer>);
+
+impl Buffers {
+    pub(crate) fn insert(&mut self, buffer: Buffer) {
+        self.0.insert(buffer.start.addr(), buffer);
+    }
+
+    /// Takes the buffer that starts at `base`. `None` if the call did not allocate it, as with an
+    /// argument or a constant, or if it is already taken.
+    pub fn take(&mut self, base: u64) -> Option<Buffer> {
+        self.0.remove(&(base as usize))
+    }
+}
