@@ -1,3 +1,5 @@
 mod buffer;
 
 pub use buffer::{AllocationError, Buffer, Buffers, Guard, MAX_ALLOCATION_BYTES};
+
+pub mod routines;

@@ -1,0 +1,18 @@
+//! Routines for the work that 128-bit generated code does badly: transcendental functions and 16-bit
+//! conversions along a strip, and the matrix product of a tile.
+//!
+//! Each is looked up once, at compile time, for the widest instruction set that the processor has.
+
+mod cpu;
+mod functions;
+mod product;
+mod real;
+mod strip;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use cpu::Cpu;
+pub use product::{Matrix, Product, ProductRoutine, product};
+pub use strip::Strip;
+pub use table::{Float, conversion, function};
