@@ -40,14 +40,28 @@ impl Listener for PassContext {
 impl PatternSet {
     /// Rewrites `func` to a fixed point, from its first op on.
     pub fn apply(&self, func: &mut Func, listener: &mut dyn Listener) -> Result<()> {
+        self.apply_within(func, None, listener)
+    }
+
+    /// Like `apply`, but with a `scope` it matches only the ops in that op's regions.
+    pub fn apply_within(
+        &self,
+        func: &mut Func,
+        scope: Option<Op>,
+        listener: &mut dyn Listener,
+    ) -> Result<()> {
         let mut worklist = Worklist::default();
-        worklist.extend(func.walk().into_iter());
+        worklist.extend(
+            scope.map_or_else(|| func.walk(), |scope| func.walk_regions(func.regions(scope))).into_iter(),
+        );
         let mut budget = worklist.stack.len() * REWRITES_PER_OP + SPARE_REWRITES;
         let builder = Builder::at_end(func, func.entry());
-        let mut rw = Rewriter { builder, listener, touched: Vec::new() };
+        let mut rw = Rewriter { builder, listener, touched: Vec::new(), checked: self.checked };
         while let Some(op) = worklist.pop() {
             let first_new = rw.op_count();
-            if !rw.is_live(op) {
+            if !rw.is_live(op)
+                || scope.is_some_and(|scope| !rw.ancestors(op).skip(1).any(|around| around == scope))
+            {
                 continue;
             } else if rw.is_dead(op) {
                 rw.erase(op);

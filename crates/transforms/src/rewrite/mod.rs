@@ -24,6 +24,7 @@ type Find = dyn Fn(&Func, Op) -> Option<Rewrite> + Send + Sync;
 #[derive(Clone, Default)]
 pub struct PatternSet {
     patterns: Vec<(&'static str, Arc<Find>)>,
+    checked: bool,
 }
 
 impl PatternSet {
@@ -44,7 +45,13 @@ impl PatternSet {
     /// Adds the patterns of `other`.
     pub fn and(mut self, other: Self) -> Self {
         self.patterns.extend(other.patterns);
+        self.checked |= other.checked;
         self
+    }
+
+    /// Makes the set one for functions whose checks are explicit already, so that no pattern adds any.
+    pub fn assuming_checked(self) -> Self {
+        Self { checked: true, ..self }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
@@ -66,6 +73,7 @@ pub struct Rewriter<'f> {
     builder: Builder<'f>,
     listener: &'f mut dyn Listener,
     touched: Vec<Op>,
+    checked: bool,
 }
 
 impl<'f> Deref for Rewriter<'f> {
@@ -122,6 +130,18 @@ impl Rewriter<'_> {
             self.point.before = self.next_op(op);
         }
         self.func.erase(op);
+    }
+
+    /// Has the driver match `op` again, after a change further up its operands.
+    pub fn revisit(&mut self, op: Op) {
+        self.touched.push(op);
+    }
+
+    /// Spells out, in front of `op`, the checks that it makes as it runs, so that they outlive it.
+    pub fn keep_checks(&mut self, op: Op) {
+        if !self.checked {
+            self.revisit(op);
+        }
     }
 
     /// A value that loses a use may become dead, or meet a pattern's single-use condition.

@@ -1,0 +1,170 @@
+//! A slice of a `collapse_shape` is pieced together from slices of the uncollapsed source.
+
+use tensorlift_ir::ops::{AffineOp, Reassociation, ScfOp, TensorOp};
+use tensorlift_ir::{Builder, Dim, Func, Mixed, Op, OpKind, Slice, Type, Value};
+
+use super::views::SliceOp;
+use crate::{PatternSet, Rewrite, rewrite};
+
+/// Loops over the pieces with nested `scf.for` ops.
+pub fn slice_of_collapse() -> PatternSet {
+    PatternSet::new()
+        .with("collapse-of-units-to-slice", slice_off_units)
+        .with("slice-of-collapse-to-for", |func, op| piece_together(func, op, Pieces::in_nested_loops))
+}
+
+/// Loops over the pieces with one `scf.forall`.
+pub fn slice_of_collapse_forall() -> PatternSet {
+    PatternSet::new()
+        .with("collapse-of-units-to-slice", slice_off_units)
+        .with("slice-of-collapse-to-forall", |func, op| piece_together(func, op, Pieces::in_forall))
+}
+
+/// The `collapse_shape` that `op` slices, with its source and groups.
+fn sliced_collapse(func: &Func, op: Op) -> Option<(Op, Value, Reassociation)> {
+    let OpKind::Tensor(TensorOp::ExtractSlice(_)) = func.kind(op) else { return None };
+    let (collapse, OpKind::Tensor(TensorOp::CollapseShape(groups))) = func.producer(func.operand(op, 0))?
+    else {
+        return None;
+    };
+    let source = func.operand(collapse, 0);
+    // No slice of a statically empty dimension verifies.
+    (!func.ty(source).shape().contains(&Some(0))).then(|| (collapse, source, groups.clone()))
+}
+
+/// A group with one dimension that is not a static 1 merges nothing: a slice can drop the others.
+fn slice_off_units(func: &Func, op: Op) -> Option<Rewrite> {
+    let (collapse, source, groups) = sliced_collapse(func, op)?;
+    let shape = func.ty(source).shape();
+    let (mut reduced, mut regrouped): (Vec<Dim>, Reassociation) = (Vec::new(), Vec::new());
+    for group in &groups {
+        let extents = group.iter().map(|&dimension| shape[dimension]);
+        let merges = extents.clone().filter(|&extent| extent != Some(1)).count() != 1;
+        let first = reduced.len();
+        reduced.extend(extents.filter(|&extent| merges || extent != Some(1)));
+        regrouped.push((first..reduced.len()).collect());
+    }
+    if groups.is_empty() || reduced.len() == shape.len() {
+        return None;
+    }
+    rewrite(move |rw| {
+        rw.seek(collapse);
+        let (whole, result) = (Slice::leading(rw.dims(source)), rw.ty(source).with_shape(&reduced));
+        let sliced = rw.extract_slice_as(source, &whole, result);
+        let collapsed = collapse_unless_flat(rw, sliced, regrouped);
+        rw.replace_with_cast(collapse, collapsed);
+        rw.revisit(op);
+    })
+}
+
+fn collapse_unless_flat(b: &mut Builder, tensor: Value, groups: Reassociation) -> Value {
+    if groups.len() == b.ty(tensor).rank() { tensor } else { b.collapse_shape(tensor, groups) }
+}
+
+fn piece_together(func: &Func, op: Op, emit: fn(&Pieces, &mut Builder, Value) -> Value) -> Option<Rewrite> {
+    let (_, source, groups) = sliced_collapse(func, op)?;
+    let extract = SliceOp::extract(func, op)?;
+    if extract.slice.sizes.contains(&Mixed::Static(0)) {
+        return None;
+    }
+    let looped = (0..groups.len()).filter(|&d| groups[d].len() > 1 && !extract.covers(func, d)).collect();
+    rewrite(move |rw| {
+        let pieces = Pieces { source, extents: rw.dims(source), groups, looped, extract };
+        let elem = rw.ty(source).elem();
+        let stitched = if pieces.looped.is_empty() {
+            pieces.piece(rw, &[]).0
+        } else {
+            let dest = rw.empty(&pieces.extract.slice.sizes, elem);
+            emit(&pieces, rw, dest)
+        };
+        let reduced = collapse_unless_flat(rw, stitched, unit_groups(&pieces.extract.dropped));
+        rw.replace_with_cast(op, reduced);
+    })
+}
+
+/// The groups of the `collapse_shape` that removes the `dropped` dimensions.
+fn unit_groups(dropped: &[bool]) -> Reassociation {
+    let mut groups: Reassociation = Vec::new();
+    for (dimension, &is_dropped) in dropped.iter().enumerate() {
+        match groups.last_mut() {
+            Some(group) if is_dropped => group.push(dimension),
+            Some(_) => groups.push(vec![dimension]),
+            None if is_dropped => {}
+            None => groups.push((0..=dimension).collect()),
+        }
+    }
+    groups
+}
+
+struct Pieces {
+    source: Value,
+    extents: Vec<Mixed>,
+    groups: Reassociation,
+    /// The collapsed dimensions that merge several, and that the slice does not take whole.
+    looped: Vec<usize>,
+    extract: SliceOp,
+}
+
+impl Pieces {
+    /// The piece at these positions along the looped dimensions, and its place in the result.
+    fn piece(&self, b: &mut Builder, positions: &[Value]) -> (Value, Slice) {
+        let Slice { offsets, sizes, strides } = &self.extract.slice;
+        let (mut read, mut write) = (Slice::leading(self.extents.clone()), Slice::leading(sizes.clone()));
+        for (d, group) in self.groups.iter().enumerate() {
+            if let [only] = group[..] {
+                (read.offsets[only], read.sizes[only], read.strides[only]) =
+                    (offsets[d], sizes[d], strides[d]);
+            }
+        }
+        for (&d, &position) in self.looped.iter().zip(positions) {
+            let (group, skipped) = (&self.groups[d], b.mul(position, strides[d]));
+            let linear = b.add(offsets[d], skipped);
+            let mut operands = vec![b.index(linear)];
+            let basis: Vec<Mixed> = group.iter().map(|&dimension| self.extents[dimension]).collect();
+            let basis = Mixed::split(&basis, &mut operands);
+            let split = b.op(AffineOp::Delinearize { basis }, &operands, &vec![Type::INDEX; group.len()]);
+            for (&dimension, &coordinate) in group.iter().zip(b.results(split)) {
+                (read.offsets[dimension], read.sizes[dimension]) = (coordinate.into(), 1.into());
+            }
+            (write.offsets[d], write.sizes[d]) = (position.into(), 1.into());
+        }
+        let tile = b.extract_slice(self.source, &read);
+        let tile = collapse_unless_flat(b, tile, self.groups.clone());
+        let declared = b.ty(tile).with_shape(&Mixed::shape(&write.sizes));
+        (b.cast(tile, &declared), write)
+    }
+
+    fn in_nested_loops(&self, b: &mut Builder, dest: Value) -> Value {
+        self.nest(b, dest, &[])
+    }
+
+    fn nest(&self, b: &mut Builder, dest: Value, positions: &[Value]) -> Value {
+        let Some(&dimension) = self.looped.get(positions.len()) else {
+            let (tile, place) = self.piece(b, positions);
+            return b.insert_slice(tile, dest, &place);
+        };
+        let bounds = [0.into(), self.extract.slice.sizes[dimension], 1.into()];
+        b.for_loop(bounds, &[dest], |b, position, carried| {
+            vec![self.nest(b, carried[0], &[positions, &[position]].concat())]
+        })[0]
+    }
+
+    fn in_forall(&self, b: &mut Builder, dest: Value) -> Value {
+        let counts = self.looped.iter().map(|&dimension| self.extract.slice.sizes[dimension]).collect();
+        let (result, mut operands) = (b.ty(dest).clone(), vec![dest]);
+        let bounds = Slice::leading(counts).split(&mut operands);
+        let [body, commits] = [b.func.new_region(), b.func.new_region()];
+        let block = b.func.add_block(body, vec![Type::INDEX; self.looped.len()]);
+        let positions = b.arguments(block).to_vec();
+        let shared = b.func.add_argument(block, result.clone());
+        b.within(block, |b| {
+            let (tile, place) = self.piece(b, &positions);
+            let mut operands = vec![tile, shared];
+            let (spec, block) = (place.split(&mut operands), b.func.add_block(commits, []));
+            b.within(block, |b| b.op(TensorOp::ParallelInsertSlice(spec), &operands, &[]));
+            b.op_with_regions(ScfOp::InParallel, &[], &[], &[commits]);
+        });
+        let forall = b.op_with_regions(ScfOp::Forall(bounds), &operands, &[result], &[body]);
+        b.result(forall)
+    }
+}
