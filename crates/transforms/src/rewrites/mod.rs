@@ -9,9 +9,11 @@ mod extent;
 mod into_pack;
 mod rank_expansion;
 mod reshapes;
+mod script;
 mod simplify_pack;
 mod slice_of_collapse;
 mod strided_slices;
+mod tracking;
 mod views;
 
 pub use consecutive_slices::merge_consecutive_slices;
@@ -19,9 +21,11 @@ pub use constant_slices::{fold_constant_slices, is_small_sole_slice};
 pub use into_pack::fold_into_pack;
 pub use rank_expansion::drop_rank_expansion;
 pub use reshapes::fold_reshapes;
+pub use script::script_set_names;
 pub use simplify_pack::simplify_pack;
 pub use slice_of_collapse::{slice_of_collapse, slice_of_collapse_forall};
 pub use strided_slices::{decompose_strided_slices, strided_slices_to_chains, strided_slices_to_shuffles};
+pub use tracking::{Tracker, successor};
 
 use crate::Pass;
 use crate::prepare::apply_to_module;
@@ -84,4 +88,14 @@ pub(crate) const PASSES: &[Pass] = &[
         simplify_pack(),
         "Turn a pack or unpack that moves no element into a reshape"
     ),
+    Pass {
+        name: "track-replacements",
+        summary: "Report which op would succeed the one marked `replaced`",
+        run: tracking::track_replacements,
+    },
+    Pass {
+        name: "transform-interpreter",
+        summary: "Run the transform script in the module",
+        run: script::run,
+    },
 ];
