@@ -1,0 +1,59 @@
+//! The compiler's explicit checks and its calls of wide routines.
+
+use tensorlift_ir::ops::{Combiner, Intrinsic, Routine};
+use tensorlift_ir::{Error, Result, Scalar};
+
+use super::scalar;
+use crate::datum::{Data, Operands, none, one};
+use crate::layout::{Layout, check_index, check_same_shape, for_each_index};
+use crate::view::View;
+
+pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
+    match op {
+        Intrinsic::CheckIndex { dimension } => {
+            let index = operands.index();
+            check_index(index, *dimension, operands.index())?;
+            one(index)
+        }
+        Intrinsic::CheckEqual(message) => {
+            let (left, right) = (operands.index(), operands.index());
+            if left == right { one(left) } else { Err(fault(message, &[left, right])) }
+        }
+        Intrinsic::Require(message) => match operands.scalar().bits() {
+            1 => Ok(Data::new()),
+            _ => Err(fault(message, &operands.indices(operands.remaining()))),
+        },
+        Intrinsic::Storage => {
+            let view = operands.view();
+            let length = view.buffer.bytes()?.len() / view.elem.bytes();
+            one(view.with_layout(Layout::row_major(&[length as i64])))
+        }
+        Intrinsic::Routine(Routine::Map(op)) => {
+            let inputs: Vec<_> = (1..operands.remaining()).map(|_| operands.view()).collect();
+            scalar::map(*op, &inputs, &operands.view()).map(none)
+        }
+        Intrinsic::Routine(Routine::MatMul { accumulate }) => {
+            multiply(&operands.view(), &operands.view(), &operands.view(), *accumulate).map(none)
+        }
+    }
+}
+
+fn fault(message: &str, numbers: &[i64]) -> Error {
+    let fill = |text: String, number: &i64| text.replacen("{}", &number.to_string(), 1);
+    Error::unlocated(numbers.iter().fold(message.to_owned(), fill))
+}
+
+fn multiply(left: &View, right: &View, output: &View, accumulate: bool) -> Result<()> {
+    let (elem, depth) = (output.elem, left.sizes()[1]);
+    check_same_shape(left.sizes(), &[output.sizes()[0], depth])?;
+    check_same_shape(right.sizes(), &[depth, output.sizes()[1]])?;
+    for_each_index(output.sizes(), |index| {
+        let mut sum = if accumulate { output.load(index)? } else { Scalar::zero(elem) };
+        for step in 0..depth {
+            let factors = [left.load(&[index[0], step])?, right.load(&[step, index[1]])?];
+            let product = scalar::eval(Combiner::Mul.scalar_op(elem), &factors, elem)?;
+            sum = scalar::eval(Combiner::Add.scalar_op(elem), &[sum, product], elem)?;
+        }
+        output.store(index, sum)
+    })
+}
