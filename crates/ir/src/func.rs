@@ -368,6 +368,13 @@ impl Func {
         std::mem::take(&mut self.ops[op].regions).into_vec()
     }
 
+    /// Gives `op` the ownerless `regions`, and erases what its old ones held.
+    pub fn set_regions(&mut self, op: Op, regions: &[Region]) {
+        let old = std::mem::replace(&mut self.ops[op].regions, regions.into());
+        self.walk_regions(&old).into_iter().rev().for_each(|dead| self.erase(dead));
+        regions.iter().for_each(|&region| self.regions[region].owner = Some(op));
+    }
+
     pub fn add_block(&mut self, region: Region, arguments: impl IntoIterator<Item = Type>) -> Block {
         let block =
             self.blocks.push(BlockData { region, arguments: SmallVec::new(), first: None, last: None });

@@ -14,3 +14,6 @@ pub const MAX_CALL_DEPTH: usize = 256;
 
 /// The size of the largest single buffer, in bytes.
 pub const MAX_ALLOCATION_BYTES: u64 = 1 << 40;
+
+/// The largest extent of one dimension, even in a shape with no elements. Range analysis relies on it.
+pub const MAX_EXTENT: i64 = 1 << 40;
