@@ -54,7 +54,8 @@ impl Memory<'_> {
     fn are_apart(&self, first: Value, second: Value) -> bool {
         use MemRefOp::{Alloc, Alloca, GetGlobal};
         let func = self.func;
-        let argument_of = |value| if let ValueDef::Argument(block, _) = func.def(value) { Some(block) } else { None };
+        let argument_of =
+            |value| if let ValueDef::Argument(block, _) = func.def(value) { Some(block) } else { None };
         let is_parameter = |value| argument_of(value) == Some(func.entry());
         match (self.memref_op(first), self.memref_op(second)) {
             (Some(Alloc { .. } | Alloca { .. }), Some(Alloc { .. } | Alloca { .. } | GetGlobal(_))) => true,
@@ -68,7 +69,12 @@ impl Memory<'_> {
     }
 
     /// The offset of an access and its stride along each of `loop_count` loops, when they are static.
-    pub fn placement(&self, memref: Value, indices: &[AffineExpr], loop_count: usize) -> Option<(i64, Vec<i64>)> {
+    pub fn placement(
+        &self,
+        memref: Value,
+        indices: &[AffineExpr],
+        loop_count: usize,
+    ) -> Option<(i64, Vec<i64>)> {
         let layout = self.func.ty(memref).layout();
         let address = |moved: Option<usize>| {
             let point: Vec<i64> = (0..loop_count).map(|dim| i64::from(Some(dim) == moved)).collect();
@@ -77,7 +83,10 @@ impl Memory<'_> {
             })
         };
         let offset = address(None)?;
-        Some((offset, (0..loop_count).map(|dim| address(Some(dim))?.checked_sub(offset)).collect::<Option<_>>()?))
+        Some((
+            offset,
+            (0..loop_count).map(|dim| address(Some(dim))?.checked_sub(offset)).collect::<Option<_>>()?,
+        ))
     }
 
     /// Whether both accesses give each point of the output the same element.
@@ -116,8 +125,13 @@ impl Memory<'_> {
                 (_, Effects::Reads) => usize::MAX,
                 _ => continue,
             };
-            let operands = func.operands(op).iter().enumerate().filter(|(_, operand)| func.ty(**operand).is_memref());
-            accesses.extend(operands.map(|(at, &memref)| Access { memref, writes: at >= first_written, indices: None }));
+            let operands =
+                func.operands(op).iter().enumerate().filter(|(_, operand)| func.ty(**operand).is_memref());
+            accesses.extend(operands.map(|(at, &memref)| Access {
+                memref,
+                writes: at >= first_written,
+                indices: None,
+            }));
         }
         Some(accesses)
     }

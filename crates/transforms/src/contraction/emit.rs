@@ -20,7 +20,8 @@ pub(super) fn lower(func: &mut Func, contraction: &Contraction, neighbours: &Nei
     b.loc = b.op_loc(contraction.op);
     let plan = Plan::new(b, contraction, neighbours.is_shared);
     let tiling = Tiling::new(b, contraction, &plan, options.parallel_threshold);
-    let product = Product { contraction, plan: &plan, accumulate: !matches!(neighbours.start, Start::Zero(_)) };
+    let product =
+        Product { contraction, plan: &plan, accumulate: !matches!(neighbours.start, Start::Zero(_)) };
 
     let early_copies = [(&plan.rows, &plan.columns), (&plan.columns, &plan.rows)].map(|(side, other)| {
         let loops = [&side.outer[..], &side.loops, &plan.depth].concat();
@@ -42,7 +43,9 @@ pub(super) fn lower(func: &mut Func, contraction: &Contraction, neighbours: &Nei
     neighbours.deallocations.iter().for_each(|&deallocation| b.place(deallocation));
 
     match neighbours.start {
-        Start::Zero(op) if func.structured(op).is_none() => *func.kind_mut(op) = MemRefOp::Alloc { zeroed: false }.into(),
+        Start::Zero(op) if func.structured(op).is_none() => {
+            *func.kind_mut(op) = MemRefOp::Alloc { zeroed: false }.into()
+        }
         Start::Zero(op) | Start::Written(Elementwise { op, .. }) => func.erase(op),
         Start::Unknown => {}
     }
@@ -71,15 +74,16 @@ impl Product<'_> {
     fn multiply(&self, b: &mut Builder, tile: &Tile, early_copies: &[Option<View>; 2]) {
         let Plan { rows, columns, depth, output, is_flipped } = self.plan;
         let mut temporaries = Vec::new();
-        let [left, right] = [(rows, &early_copies[0]), (columns, &early_copies[1])].map(|(side, early_copy)| {
-            let view = early_copy.as_ref().unwrap_or(&side.view).moved(b, &tile.position);
-            if early_copy.is_some() || !side.needs_copy {
-                return view;
-            }
-            let copy = self.copy(b, side, &view, &tile.sizes);
-            temporaries.push(copy.clone());
-            copy
-        });
+        let [left, right] =
+            [(rows, &early_copies[0]), (columns, &early_copies[1])].map(|(side, early_copy)| {
+                let view = early_copy.as_ref().unwrap_or(&side.view).moved(b, &tile.position);
+                if early_copy.is_some() || !side.needs_copy {
+                    return view;
+                }
+                let copy = self.copy(b, side, &view, &tile.sizes);
+                temporaries.push(copy.clone());
+                copy
+            });
         let output = output.moved(b, &tile.position);
         let call = |b: &mut Builder, output: &View, accumulate: bool| {
             let matrices = [
@@ -90,7 +94,8 @@ impl Product<'_> {
             b.op(Intrinsic::Routine(Routine::MatMul { accumulate }), &matrices, &[]);
         };
         if *is_flipped {
-            let (by_columns, by_rows) = ([&columns.loops[..], &rows.loops], [&rows.loops[..], &columns.loops]);
+            let (by_columns, by_rows) =
+                ([&columns.loops[..], &rows.loops], [&rows.loops[..], &columns.loops]);
             let transposed = View::temporary(b, &by_columns.concat(), &tile.sizes, self.contraction.elem);
             call(b, &transposed, false);
             transposed.write_to(b, &output, &by_rows.concat(), &tile.sizes, self.accumulate);

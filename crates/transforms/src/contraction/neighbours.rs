@@ -45,7 +45,9 @@ impl Neighbours {
     /// `None` if the order in which the contraction writes its output may matter.
     pub fn find(memory: &Memory, contraction: &Contraction) -> Option<Self> {
         let [left, right, output] = contraction.operands;
-        if memory.is_reinterpreted(output) || [left, right].iter().any(|&input| memory.root(input) == memory.root(output)) {
+        if memory.is_reinterpreted(output)
+            || [left, right].iter().any(|&input| memory.root(input) == memory.root(output))
+        {
             return None;
         }
         let is_shared = [left, right].map(|input| memory.may_alias(input, output));
@@ -66,12 +68,16 @@ impl Search<'_> {
     fn start(&mut self) -> Option<Start> {
         let func = self.memory.func;
         let mut passed = Vec::new();
-        let earlier = std::iter::successors(func.previous_op(self.contraction.op), |&op| func.previous_op(op));
+        let earlier =
+            std::iter::successors(func.previous_op(self.contraction.op), |&op| func.previous_op(op));
         for op in earlier.take(WINDOW) {
-            if func.results(op) == [self.output.memref] && *func.kind(op) == (MemRefOp::Alloc { zeroed: true }).into() {
+            if func.results(op) == [self.output.memref]
+                && *func.kind(op) == (MemRefOp::Alloc { zeroed: true }).into()
+            {
                 let shape = func.ty(self.output.memref).shape();
                 let mut dimensions = self.contraction.indices[2].iter().zip(shape);
-                let is_whole = dimensions.all(|(index, &extent)| index.as_dim().is_some() || extent == Some(1));
+                let is_whole =
+                    dimensions.all(|(index, &extent)| index.as_dim().is_some() || extent == Some(1));
                 return is_whole.then_some(Start::Zero(op));
             }
             let accesses = self.memory.accesses(op)?;
@@ -94,7 +100,9 @@ impl Search<'_> {
     fn epilogue(&mut self) -> (Vec<Elementwise>, Vec<Op>) {
         let func = self.memory.func;
         let (mut epilogue, mut deallocations, mut pending) = (Vec::new(), Vec::new(), Vec::new());
-        for op in std::iter::successors(func.next_op(self.contraction.op), |&op| func.next_op(op)).take(WINDOW) {
+        for op in
+            std::iter::successors(func.next_op(self.contraction.op), |&op| func.next_op(op)).take(WINDOW)
+        {
             if matches!(func.kind(op), OpKind::MemRef(MemRefOp::Dealloc { .. })) {
                 pending.push(op);
             } else if let Some((elementwise, accesses)) = self.elementwise(op) {
@@ -116,14 +124,18 @@ impl Search<'_> {
     fn elementwise(&self, op: Op) -> Option<(Elementwise, Vec<Access>)> {
         let func = self.memory.func;
         let form = func.structured(op).filter(|form| form.is_parallel())?;
-        if form.maps.iter().flat_map(|map| &map.results).any(|index| matches!(index, AffineExpr::Binary(..))) {
+        if form.maps.iter().flat_map(|map| &map.results).any(|index| matches!(index, AffineExpr::Binary(..)))
+        {
             return None;
         }
         let operands = func.operands(op).iter().zip(&form.maps);
-        let loops = operands.clone().find_map(|(&operand, map)| self.match_loops(op, operand, &map.results))?;
+        let loops =
+            operands.clone().find_map(|(&operand, map)| self.match_loops(op, operand, &map.results))?;
 
         let mut accesses = Vec::new();
-        for (at, (&memref, map)) in operands.enumerate().filter(|(_, (operand, _))| func.ty(**operand).is_memref()) {
+        for (at, (&memref, map)) in
+            operands.enumerate().filter(|(_, (operand, _))| func.ty(**operand).is_memref())
+        {
             let (writes, indices) = (at >= form.input_count, renumbered(&map.results, &loops));
             let covers_loops = loops.iter().flatten().all(|&dim| indices.contains(&AffineExpr::Dim(dim)));
             if writes && (!covers_loops || self.memory.is_reinterpreted(memref)) {
@@ -153,9 +165,10 @@ impl Search<'_> {
         let ours = memory.placement(self.output.memref, &contraction.indices[2], contraction.roles.len());
         let theirs = memory.placement(operand, indices, extents.len());
         let is_same_loop = |own: usize, dim: usize| match (&ours, &theirs) {
-            _ if operand == self.output.memref => {
-                indices.iter().zip(&contraction.indices[2]).any(|pair| pair == (&AffineExpr::Dim(own), &AffineExpr::Dim(dim)))
-            }
+            _ if operand == self.output.memref => indices
+                .iter()
+                .zip(&contraction.indices[2])
+                .any(|pair| pair == (&AffineExpr::Dim(own), &AffineExpr::Dim(dim))),
             (Some((_, ours)), Some((_, theirs))) => {
                 ours[dim] == theirs[own] && extents[own].is_some() && extents[own] == contraction.extents[dim]
             }

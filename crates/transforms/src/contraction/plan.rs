@@ -54,8 +54,10 @@ impl Plan {
 
         let [mut rows, mut columns] = [0, 1].map(|input| {
             let (view, mut outer) = (views[input].clone(), in_order_of(2, Role::Side(input)));
-            let merged_from = |view: &View| (0..outer.len()).find(|&from| view.merges(&outer[from..])).unwrap_or(0);
-            let (in_output, in_both) = (merged_from(&views[2]), merged_from(&views[2]).max(merged_from(&view)));
+            let merged_from =
+                |view: &View| (0..outer.len()).find(|&from| view.merges(&outer[from..])).unwrap_or(0);
+            let (in_output, in_both) =
+                (merged_from(&views[2]), merged_from(&views[2]).max(merged_from(&view)));
             let needs_copy = !view.merges(&depth)
                 || view.elem(b) != contraction.elem
                 || is_shared[input]
@@ -63,7 +65,9 @@ impl Plan {
             let loops = outer.split_off(if needs_copy { in_output } else { in_both });
             outer.splice(0..0, contraction.loops(Role::Batch));
             let is_depth_inner = depth.last().is_some_and(|&dim| view.is_contiguous_along(dim))
-                && !loops.last().is_some_and(|dim| indices[input].last().is_some_and(|index| index.uses_dim(*dim)));
+                && !loops
+                    .last()
+                    .is_some_and(|dim| indices[input].last().is_some_and(|index| index.uses_dim(*dim)));
             Side { view, loops, outer, needs_copy, is_depth_inner, is_shared: is_shared[input] }
         });
         let [.., output] = views;

@@ -142,6 +142,7 @@ fn multiplies_and_adds(func: &Func, op: Op) -> Option<()> {
     };
     let unwidened = |factor: Value| operands_of(factor, ScalarOp::ExtF).map_or(factor, |source| source[0]);
     let factors = [unwidened(factors[0]), unwidened(factors[1])];
-    let has_no_effects = func.ops(body).all(|inner| matches!(func.kind(inner), OpKind::Scalar(_) | OpKind::Yield));
+    let has_no_effects =
+        func.ops(body).all(|inner| matches!(func.kind(inner), OpKind::Scalar(_) | OpKind::Yield));
     (has_no_effects && (factors == [left, right] || factors == [right, left])).then_some(())
 }

@@ -50,8 +50,11 @@ fn share(b: &mut Builder, amount: impl Into<Mixed>, divisor: Mixed) -> Mixed {
 impl Tiling {
     pub fn new(b: &mut Builder, contraction: &Contraction, plan: &Plan, parallel_threshold: i64) -> Self {
         let extents = b.loop_extents(contraction.op);
-        let extents: Vec<Mixed> =
-            extents.iter().zip(&contraction.extents).map(|(&extent, known)| known.map_or(extent, Mixed::Static)).collect();
+        let extents: Vec<Mixed> = extents
+            .iter()
+            .zip(&contraction.extents)
+            .map(|(&extent, known)| known.map_or(extent, Mixed::Static))
+            .collect();
         let is_depth = |dim: usize| contraction.roles[dim] == Role::Depth;
         let (mut steps, mut counts) = (extents.clone(), extents.clone());
         for dim in 0..extents.len() {

@@ -35,12 +35,16 @@ impl View {
             indices.iter().position(|index| is_used_once && index.as_dim() == Some(dim))
         };
         let is_nested = |&[outer, inner]: &[usize; 2]| {
-            let span = strides[inner].as_static().zip(extents[inner]).and_then(|(stride, extent)| stride.checked_mul(extent));
+            let span = strides[inner]
+                .as_static()
+                .zip(extents[inner])
+                .and_then(|(stride, extent)| stride.checked_mul(extent));
             // In a row-major buffer, neighbouring dimensions nest whatever their extents.
             let are_neighbours = position(outer).zip(position(inner)).is_some_and(|(outer, inner)| {
                 outer < inner && ty.shape()[outer + 1..inner].iter().all(|&extent| extent == Some(1))
             });
-            span.is_some() && span == strides[outer].as_static() || are_neighbours && ty.explicit_layout().is_none()
+            span.is_some() && span == strides[outer].as_static()
+                || are_neighbours && ty.explicit_layout().is_none()
         };
         Self { memref, offset, nested: pairs.filter(is_nested).collect(), strides }
     }
@@ -79,8 +83,10 @@ impl View {
     /// A memref with a dimension for each group of loops, which must merge.
     pub fn memref(&self, b: &mut Builder, groups: &[&[usize]], sizes: &[Mixed]) -> Value {
         let sizes: Vec<Mixed> = groups.iter().map(|loops| b.product(&pick(sizes, loops))).collect();
-        let strides: Vec<Mixed> =
-            groups.iter().map(|loops| loops.last().map_or(Mixed::Static(1), |&dim| self.strides[dim])).collect();
+        let strides: Vec<Mixed> = groups
+            .iter()
+            .map(|loops| loops.last().map_or(Mixed::Static(1), |&dim| self.strides[dim]))
+            .collect();
         let layout = Strided { strides: Mixed::shape(&strides), offset: self.offset.as_static() };
         let ty = Type::strided_memref(&Mixed::shape(&sizes), self.elem(b), layout);
         let mut operands = vec![self.memref];
@@ -89,9 +95,17 @@ impl View {
     }
 
     /// Copies the box of `sizes` over `loops` to `target`, widening it, or adds it to what is there.
-    pub fn write_to(&self, b: &mut Builder, target: &Self, loops: &[usize], sizes: &[Mixed], accumulate: bool) {
+    pub fn write_to(
+        &self,
+        b: &mut Builder,
+        target: &Self,
+        loops: &[usize],
+        sizes: &[Mixed],
+        accumulate: bool,
+    ) {
         let (groups, elem): (Vec<&[usize]>, _) = (loops.chunks(1).collect(), target.elem(b));
-        let [source, target] = [self, target].map(|view| (view.memref(b, &groups, sizes), AffineMap::identity(loops.len())));
+        let [source, target] =
+            [self, target].map(|view| (view.memref(b, &groups, sizes), AffineMap::identity(loops.len())));
         b.generic(&[source], &[target], vec![IteratorKind::Parallel; loops.len()], |b, elements| {
             let widened = b.convert(ScalarOp::ExtF, elements[0], elem);
             vec![if accumulate { b.apply(ScalarOp::AddF, &[elements[1], widened]) } else { widened }]
@@ -115,12 +129,16 @@ fn layout(b: &mut Builder, memref: Value) -> (Mixed, Vec<Mixed>) {
         Some(literal) => Mixed::Static(literal),
         None => {
             let op = *metadata.get_or_insert_with(|| {
-                let results = [vec![Type::memref(&[], ty.elem())], vec![Type::INDEX; 1 + 2 * ty.rank()]].concat();
+                let results =
+                    [vec![Type::memref(&[], ty.elem())], vec![Type::INDEX; 1 + 2 * ty.rank()]].concat();
                 b.op(MemRefOp::ExtractStridedMetadata, &[memref], &results)
             });
             b.results(op)[result].into()
         }
     };
     let Strided { strides, offset } = ty.layout();
-    (entry(offset, 1), strides.iter().enumerate().map(|(at, &stride)| entry(stride, 2 + ty.rank() + at)).collect())
+    (
+        entry(offset, 1),
+        strides.iter().enumerate().map(|(at, &stride)| entry(stride, 2 + ty.rank() + at)).collect(),
+    )
 }
