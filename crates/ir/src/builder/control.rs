@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::ops::{IteratorKind, LinalgOp, ScfOp, Structured};
-use crate::{AffineMap, Builder, Elem, Mixed, Op, Type, Value};
+use crate::ops::{IteratorKind, LinalgOp, ScfOp, Structured, TensorOp};
+use crate::{AffineMap, Builder, Elem, Mixed, Op, Slice, Type, Value};
 
 impl Builder<'_> {
     /// An `scf.for` over `[lower, upper, step]`. The body gets the position and the carried values.
@@ -29,6 +29,30 @@ impl Builder<'_> {
             Vec::new()
         });
         self.op_with_regions(ScfOp::Parallel, &operands, &[], &[region])
+    }
+
+    /// An `scf.forall` over `0..count` for each count. Each iteration returns a part of `dest` and its place.
+    pub fn forall(
+        &mut self,
+        counts: Vec<Mixed>,
+        dest: Value,
+        body: impl FnOnce(&mut Self, &[Value]) -> (Value, Slice),
+    ) -> Value {
+        let (result, mut operands) = (self.ty(dest).clone(), vec![dest]);
+        let [region, commits] = [self.func.new_region(), self.func.new_region()];
+        let block = self.func.add_block(region, vec![Type::INDEX; counts.len()]);
+        let positions = self.arguments(block).to_vec();
+        let shared = self.func.add_argument(block, result.clone());
+        self.within(block, |b| {
+            let (part, place) = body(b, &positions);
+            let mut operands = vec![part, shared];
+            let (spec, block) = (place.split(&mut operands), b.func.add_block(commits, []));
+            b.within(block, |b| b.op(TensorOp::ParallelInsertSlice(spec), &operands, &[]));
+            b.op_with_regions(ScfOp::InParallel, &[], &[], &[commits]);
+        });
+        let bounds = Slice::leading(counts).split(&mut operands);
+        let op = self.op_with_regions(ScfOp::Forall(bounds), &operands, &[result], &[region]);
+        self.result(op)
     }
 
     /// An `scf.if`. `branch` builds the arm for true, then the one for false.

@@ -1,5 +1,6 @@
 //! Two slices in a row become one.
 
+use tensorlift_ir::ops::ScalarOp;
 use tensorlift_ir::{Dim, Func, Mixed, Op};
 
 use super::views::{SliceOp, verifies};
@@ -14,10 +15,16 @@ fn merge_extracts(func: &Func, op: Op) -> Option<Rewrite> {
     let outer = SliceOp::extract(func, op)?;
     let inner = SliceOp::extract(func, func.defining_op(outer.whole)?)?;
     let kept: Vec<usize> = inner.kept().collect();
+    // An empty slice may start at the very end, which a stride would carry out of the source.
+    let mut may_overshoot = Vec::new();
     for (position, &dimension) in kept.iter().enumerate() {
         let literal = |entry: Mixed| func.resolve(entry).as_static();
-        let step = literal(inner.slice.strides[dimension]);
-        let skipped = times(literal(outer.slice.offsets[position]), step)?;
+        let (mut start, step) = (literal(outer.slice.offsets[position]), literal(inner.slice.strides[dimension]));
+        may_overshoot.push(!matches!(step, Some(0 | 1)) && start != Some(0));
+        if may_overshoot[position] {
+            start = times(start, literal(outer.slice.sizes[position]).map(|size| size.min(1)))?;
+        }
+        let skipped = times(start, step)?;
         let offset = match literal(inner.slice.offsets[dimension]).zip(skipped) {
             Some((start, skipped)) => Some(start.checked_add(skipped)?),
             None => None,
@@ -30,8 +37,12 @@ fn merge_extracts(func: &Func, op: Op) -> Option<Rewrite> {
         rw.keep_checks(op);
         let mut merged = inner.slice;
         for (position, dimension) in kept.into_iter().enumerate() {
-            let step = merged.strides[dimension];
-            let skipped = rw.mul(outer.slice.offsets[position], step);
+            let (mut start, step) = (outer.slice.offsets[position], merged.strides[dimension]);
+            if may_overshoot[position] {
+                let unless_empty = rw.index_op(ScalarOp::MinSI, outer.slice.sizes[position], 1);
+                start = rw.mul(start, unless_empty);
+            }
+            let skipped = rw.mul(start, step);
             merged.offsets[dimension] = rw.add(merged.offsets[dimension], skipped);
             merged.sizes[dimension] = outer.slice.sizes[position];
             merged.strides[dimension] = rw.mul(outer.slice.strides[position], step);

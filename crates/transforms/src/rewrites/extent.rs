@@ -1,6 +1,7 @@
 //! Proofs that two extents are equal, without building anything.
 
-use tensorlift_ir::ops::TensorOp;
+use tensorlift_ir::Mixed::{Dynamic, Static};
+use tensorlift_ir::ops::{ScalarOp, TensorOp};
 use tensorlift_ir::{Func, Mixed, OpKind, Value};
 
 use super::views::SliceOp;
@@ -16,8 +17,8 @@ pub(super) enum Extent {
 }
 
 impl Extent {
-    pub const ZERO: Self = Self::Given(Mixed::Static(0));
-    pub const ONE: Self = Self::Given(Mixed::Static(1));
+    pub const ZERO: Self = Self::Given(Static(0));
+    pub const ONE: Self = Self::Given(Static(1));
 
     pub fn given(func: &Func, size: Mixed) -> Self {
         Self::Given(size).traced(func)
@@ -25,6 +26,20 @@ impl Extent {
 
     pub fn of(func: &Func, tensor: Value, dimension: usize) -> Self {
         Self::Of(tensor, dimension).traced(func)
+    }
+
+    pub fn is_product(self, func: &Func, factors: [Self; 2]) -> bool {
+        match (self, factors) {
+            (Self::Given(Static(product)), [Self::Given(Static(left)), Self::Given(Static(right))]) => {
+                left.checked_mul(right) == Some(product)
+            }
+            (Self::Given(Dynamic(product)), _) => {
+                let Some((op, OpKind::Scalar(ScalarOp::MulI))) = func.producer(product) else { return false };
+                let [left, right] = [0, 1].map(|side| Self::given(func, func.operand(op, side).into()));
+                factors == [left, right] || factors == [right, left]
+            }
+            _ => false,
+        }
     }
 
     fn traced(self, func: &Func) -> Self {

@@ -3,6 +3,7 @@
 use tensorlift_ir::ops::Reassociation;
 use tensorlift_ir::{Dim, Func, Mixed, Op};
 
+use super::extent::Extent;
 use super::views::PackOp;
 use crate::{PatternSet, Rewrite, rewrite};
 
@@ -32,8 +33,9 @@ fn unpack_to_collapse(func: &Func, op: Op) -> Option<Rewrite> {
     let unpack = PackOp::unpack(func, op)?;
     let groups = reassociation(func, &unpack)?;
     let keeps_all = |(&dimension, &tile): (&usize, &Mixed)| {
-        let extent = func.ty(unpack.dest).shape()[dimension];
-        func.resolve(tile) == Mixed::Static(1) || unpack.static_padding(func, dimension, extent) == Some(0)
+        let (tile, outer) = (Extent::given(func, tile), unpack.packed_dimensions(dimension).0);
+        let whole_tiles = [Extent::of(func, unpack.source, outer), tile];
+        tile == Extent::ONE || Extent::of(func, unpack.dest, dimension).is_product(func, whole_tiles)
     };
     unpack.inner_dims_pos.iter().zip(&unpack.tiles).all(keeps_all).then_some(())?;
     rewrite(move |rw| {

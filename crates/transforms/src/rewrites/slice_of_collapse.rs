@@ -1,6 +1,6 @@
 //! A slice of a `collapse_shape` is pieced together from slices of the uncollapsed source.
 
-use tensorlift_ir::ops::{AffineOp, Reassociation, ScfOp, TensorOp};
+use tensorlift_ir::ops::{AffineOp, Reassociation, TensorOp};
 use tensorlift_ir::{Builder, Dim, Func, Mixed, Op, OpKind, Slice, Type, Value};
 
 use super::views::SliceOp;
@@ -151,20 +151,6 @@ impl Pieces {
 
     fn in_forall(&self, b: &mut Builder, dest: Value) -> Value {
         let counts = self.looped.iter().map(|&dimension| self.extract.slice.sizes[dimension]).collect();
-        let (result, mut operands) = (b.ty(dest).clone(), vec![dest]);
-        let bounds = Slice::leading(counts).split(&mut operands);
-        let [body, commits] = [b.func.new_region(), b.func.new_region()];
-        let block = b.func.add_block(body, vec![Type::INDEX; self.looped.len()]);
-        let positions = b.arguments(block).to_vec();
-        let shared = b.func.add_argument(block, result.clone());
-        b.within(block, |b| {
-            let (tile, place) = self.piece(b, &positions);
-            let mut operands = vec![tile, shared];
-            let (spec, block) = (place.split(&mut operands), b.func.add_block(commits, []));
-            b.within(block, |b| b.op(TensorOp::ParallelInsertSlice(spec), &operands, &[]));
-            b.op_with_regions(ScfOp::InParallel, &[], &[], &[commits]);
-        });
-        let forall = b.op_with_regions(ScfOp::Forall(bounds), &operands, &[result], &[body]);
-        b.result(forall)
+        b.forall(counts, dest, |b, positions| self.piece(b, positions))
     }
 }
