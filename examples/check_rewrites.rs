@@ -17,7 +17,9 @@ fn main() -> ExitCode {
 }
 
 fn report() -> Result<(), Box<dyn std::error::Error>> {
-    let argument = |position: usize, default: u64| std::env::args().nth(position).map_or(Ok(default), |text| text.parse());
+    let argument = |position: usize, default: u64| {
+        std::env::args().nth(position).map_or(Ok(default), |text| text.parse())
+    };
     let (count, first) = (argument(1, 100_000)?, argument(2, 0)?);
     let tally = check_rewrites(first..first.saturating_add(count))?;
     for (pattern, times) in &tally.fired {

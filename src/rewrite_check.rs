@@ -71,7 +71,9 @@ fn check_case(case: &Case, passes: &[&Pass], rng: &mut SmallRng, tally: &mut Tal
     let mut runs = vec![(case.inputs.clone(), results)];
     // Inputs that the generator did not plan for find the edges of a slice, when they do not fault.
     let nudged = nudge(&case.inputs, rng);
-    runs.extend(nudged.and_then(|inputs| interpret(&case.module, &inputs).ok().map(|results| (inputs, results))));
+    runs.extend(
+        nudged.and_then(|inputs| interpret(&case.module, &inputs).ok().map(|results| (inputs, results))),
+    );
 
     let chain: Vec<&Pass> = passes.choose_multiple(rng, 5).copied().collect();
     for pipeline in passes.chunks(1).chain([&chain[..]]) {
@@ -99,7 +101,8 @@ fn check_pipeline(
     context.fired.into_iter().for_each(|(name, count)| *tally.fired.entry(name).or_default() += count);
     tally.compared += 1;
     for (inputs, expected) in runs {
-        let on_inputs = || format!("with the scalars {:?}", scalars(inputs).map(|(_, value)| value).collect::<Vec<_>>());
+        let on_inputs =
+            || format!("with the scalars {:?}", scalars(inputs).map(|(_, value)| value).collect::<Vec<_>>());
         match interpret(module, inputs) {
             Ok(actual) if actual == *expected => {}
             Ok(_) => return Err(format!("the results differ {}", on_inputs())),
@@ -115,8 +118,11 @@ fn interpret(module: &Module, inputs: &[Array]) -> tensorlift_ir::Result<Vec<Arr
 
 /// The position and value of each `index` input.
 fn scalars(inputs: &[Array]) -> impl Iterator<Item = (usize, i64)> {
-    let indices = inputs.iter().enumerate().filter(|(_, input)| input.elem == Elem::Index && input.shape.is_empty());
-    indices.filter_map(|(position, input)| Some((position, i64::from_le_bytes(input.bytes[..].try_into().ok()?))))
+    let indices =
+        inputs.iter().enumerate().filter(|(_, input)| input.elem == Elem::Index && input.shape.is_empty());
+    indices.filter_map(|(position, input)| {
+        Some((position, i64::from_le_bytes(input.bytes[..].try_into().ok()?)))
+    })
 }
 
 /// The inputs, with one `index` changed a little.

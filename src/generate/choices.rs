@@ -44,7 +44,8 @@ impl Generator<'_> {
 
     pub fn shape(&mut self) -> Vec<i64> {
         loop {
-            let shape: Vec<i64> = (0..self.one_of(&[0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4])).map(|_| self.extent()).collect();
+            let shape: Vec<i64> =
+                (0..self.one_of(&[0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4])).map(|_| self.extent()).collect();
             if shape.iter().product::<i64>() <= self.settings.elements {
                 return shape;
             }

@@ -5,8 +5,10 @@ use tensorlift_ir::{Dim, Elem, Scalar, Type, Value};
 
 use super::{Generator, Shaped, Step};
 
-pub const STEPS: &[Step] =
-    &[Step::new(5, |g| g.on_tensor(&[Generator::gather])), Step::new(4, |g| g.on_tensor(&[Generator::scatter]))];
+pub const STEPS: &[Step] = &[
+    Step::new(5, |g| g.on_tensor(&[Generator::gather])),
+    Step::new(4, |g| g.on_tensor(&[Generator::scatter])),
+];
 
 /// Coordinates into a table, with the stated and the run-time shape of the slices that they pick.
 struct Lookup {
@@ -18,7 +20,8 @@ struct Lookup {
 
 impl Generator<'_> {
     fn lookup(&mut self, table: &Shaped) -> Option<Lookup> {
-        let indexed: Vec<usize> = (0..table.rank()).filter(|&d| table.shape[d] > 0 && self.chance(0.5)).collect();
+        let indexed: Vec<usize> =
+            (0..table.rank()).filter(|&d| table.shape[d] > 0 && self.chance(0.5)).collect();
         let tuple = Some(indexed.len() as i64).filter(|&length| length > 0)?;
         let mut shape: Vec<i64> = (0..self.one_of(&[0, 1, 1, 1, 2])).map(|_| self.extent()).collect();
         let mut dims = self.blurred(&shape);
@@ -42,7 +45,8 @@ impl Generator<'_> {
 
     pub fn gather(&mut self, source: &Shaped) -> Option<Shaped> {
         let Lookup { indexed, indices, dims, shape } = self.lookup(source)?;
-        let (kind, result) = (TensorOp::Gather { dims: indexed, unique: false }, Type::tensor(&dims, self.elem_of(source)));
+        let (kind, result) =
+            (TensorOp::Gather { dims: indexed, unique: false }, Type::tensor(&dims, self.elem_of(source)));
         Some(Shaped { value: self.b.value(kind, &[source.value, indices], result), shape })
     }
 
@@ -50,6 +54,9 @@ impl Generator<'_> {
         let Lookup { indexed, indices, dims, shape } = self.lookup(dest)?;
         let operands = [self.fresh_like(&dims, &shape, self.elem_of(dest)).value, dest.value, indices];
         let result = self.b.ty(dest.value).clone();
-        Some(Shaped { value: self.b.value(TensorOp::Scatter { dims: indexed }, &operands, result), ..dest.clone() })
+        Some(Shaped {
+            value: self.b.value(TensorOp::Scatter { dims: indexed }, &operands, result),
+            ..dest.clone()
+        })
     }
 }

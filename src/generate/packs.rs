@@ -39,7 +39,11 @@ impl Tiling {
 
     fn packing(&self, operands: &mut Vec<Value>) -> Arc<Packing> {
         let inner_tiles = Mixed::split(&self.sizes, operands);
-        Arc::new(Packing { inner_dims_pos: self.positions.clone(), inner_tiles, outer_dims_perm: self.order.clone() })
+        Arc::new(Packing {
+            inner_dims_pos: self.positions.clone(),
+            inner_tiles,
+            outer_dims_perm: self.order.clone(),
+        })
     }
 }
 
@@ -59,7 +63,8 @@ impl Generator<'_> {
             let init = self.destination(&dims, &shape, elem);
             let written = AffineMap::projection(rank, select(&loops, &permutation));
             let outside = self.chance(0.15).then(|| self.padding_value(elem));
-            let (input, iterators) = ((source.value, AffineMap::projection(rank, loops)), IteratorKind::Parallel);
+            let (input, iterators) =
+                ((source.value, AffineMap::projection(rank, loops)), IteratorKind::Parallel);
             self.b.generic(&[input], &[(init.value, written)], vec![iterators; rank], |_, arguments| {
                 vec![outside.unwrap_or(arguments[0])]
             })
@@ -69,7 +74,8 @@ impl Generator<'_> {
 
     /// `count` tiled dimensions out of `rank`, and an order for the outer ones. Both are often plain.
     fn arrangement(&mut self, rank: usize, count: usize) -> (Vec<usize>, Vec<usize>) {
-        let positions = if self.chance(0.4) { (rank - count..rank).collect() } else { self.permutation(rank) };
+        let positions =
+            if self.chance(0.4) { (rank - count..rank).collect() } else { self.permutation(rank) };
         let order = if self.chance(0.5) { (0..rank).collect() } else { self.permutation(rank) };
         (positions[..count].to_vec(), order)
     }
@@ -77,7 +83,8 @@ impl Generator<'_> {
     fn tiling(&mut self, shape: &[i64]) -> Option<Tiling> {
         let count = 1 + self.below(shape.len().min(2))?;
         let (positions, order) = self.arrangement(shape.len(), count);
-        let tiles: Vec<i64> = positions.iter().map(|&d| self.one_of(&[1, 2, 2, 3, 4, shape[d].max(1)])).collect();
+        let tiles: Vec<i64> =
+            positions.iter().map(|&d| self.one_of(&[1, 2, 2, 3, 4, shape[d].max(1)])).collect();
         let sizes = tiles.iter().map(|&tile| self.mixed(tile)).collect();
         Some(Tiling { positions, tiles, sizes, order })
     }
@@ -142,7 +149,8 @@ impl Generator<'_> {
     /// Cuts the last element off some dimensions.
     fn trim(&mut self, source: &Shaped) -> Option<Shaped> {
         (!source.shape.contains(&0)).then_some(())?;
-        let shape: Vec<i64> = source.shape.iter().map(|&n| n - i64::from(n > 1 && self.chance(0.5))).collect();
+        let shape: Vec<i64> =
+            source.shape.iter().map(|&n| n - i64::from(n > 1 && self.chance(0.5))).collect();
         let slice = Slice::leading(shape.iter().map(|&size| self.mixed(size)).collect());
         Some(Shaped { value: self.b.extract_slice(source.value, &slice), shape })
     }

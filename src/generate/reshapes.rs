@@ -22,7 +22,8 @@ pub const STEPS: &[Step] = &[
 impl Generator<'_> {
     /// A `tensor.cast`, which may change nothing.
     pub fn cast(&mut self, source: &Shaped) -> Option<Shaped> {
-        let dims: Vec<Dim> = source.shape.iter().map(|&extent| Some(extent).filter(|_| self.chance(0.6))).collect();
+        let dims: Vec<Dim> =
+            source.shape.iter().map(|&extent| Some(extent).filter(|_| self.chance(0.6))).collect();
         let value = self.b.value(TensorOp::Cast, &[source.value], Type::tensor(&dims, self.elem_of(source)));
         Some(Shaped { value, shape: source.shape.clone() })
     }
@@ -47,7 +48,8 @@ impl Generator<'_> {
     fn factors(&mut self, extent: i64, only_units: bool) -> Vec<i64> {
         let mut factors = vec![extent];
         for _ in 0..self.one_of(&[0, 0, 1, 1, 2]) {
-            let divisors: Vec<i64> = (1..=factors[0].max(2)).filter(|divisor| factors[0] % divisor == 0).collect();
+            let divisors: Vec<i64> =
+                (1..=factors[0].max(2)).filter(|divisor| factors[0] % divisor == 0).collect();
             let divisor = if only_units { 1 } else { self.one_of(&divisors) };
             factors[0] /= divisor;
             factors.push(divisor);
@@ -72,7 +74,8 @@ impl Generator<'_> {
         if source.rank() == 0 {
             (sizes, shape) = (vec![1.into(); 2], vec![1; 2]);
         }
-        (shape.len() > source.rank()).then(|| Shaped { value: self.b.expand_shape(source.value, groups, &sizes), shape })
+        (shape.len() > source.rank())
+            .then(|| Shaped { value: self.b.expand_shape(source.value, groups, &sizes), shape })
     }
 
     pub fn reshape(&mut self, source: &Shaped) -> Option<Shaped> {
@@ -85,9 +88,11 @@ impl Generator<'_> {
     }
 
     pub fn pad(&mut self, source: &Shaped) -> Option<Shaped> {
-        let mut amounts = || source.shape.iter().map(|_| self.one_of(&[0, 0, 0, 1, 1, 2])).collect::<Vec<i64>>();
+        let mut amounts =
+            || source.shape.iter().map(|_| self.one_of(&[0, 0, 0, 1, 1, 2])).collect::<Vec<i64>>();
         let (mut low, high) = (amounts(), amounts());
-        if let Some(cropped) = self.below(source.rank()).filter(|&d| source.shape[d] > 1 && self.chance(0.1)) {
+        if let Some(cropped) = self.below(source.rank()).filter(|&d| source.shape[d] > 1 && self.chance(0.1))
+        {
             low[cropped] = -1;
         }
         self.pad_by(source, &low, &high).filter(|_| source.rank() > 0)
@@ -96,7 +101,11 @@ impl Generator<'_> {
     /// A scalar that is a constant or a parameter.
     pub fn padding_value(&mut self, elem: Elem) -> Value {
         let scalar = self.scalar(elem);
-        if self.chance(0.6) { self.b.scalar(scalar) } else { self.parameter_of(elem.into(), &[], &[scalar]).value }
+        if self.chance(0.6) {
+            self.b.scalar(scalar)
+        } else {
+            self.parameter_of(elem.into(), &[], &[scalar]).value
+        }
     }
 
     /// Pads with one value, or now and then with one that depends on the position.

@@ -40,7 +40,8 @@ impl<'f> Generator<'f> {
     /// An offset and a stride that keep `size` elements inside `extent`, and apart unless they `may_repeat`.
     fn placement(&mut self, size: i64, extent: i64, may_repeat: bool) -> (Mixed, Mixed) {
         let fits = |stride: i64| (size - 1) * stride.abs() < extent && (stride != 0 || may_repeat);
-        let stride = Some(self.one_of(&[1, 1, 1, 1, 1, 1, 2, 2, 3, -1, -1, -2, 0])).filter(|&s| fits(s)).unwrap_or(1);
+        let stride =
+            Some(self.one_of(&[1, 1, 1, 1, 1, 1, 2, 2, 3, -1, -1, -2, 0])).filter(|&s| fits(s)).unwrap_or(1);
         let reach = (size - 1).max(0) * stride;
         let offset = self.between((-reach).max(0), extent - size.min(1) - reach.max(0));
         // The verifier rejects a literal offset at the end, where an empty slice may start.
@@ -118,7 +119,8 @@ impl<'f> Generator<'f> {
         };
         let mut slice = Slice::leading(sizes);
         if let Some(dimension) = self.below(dest.rank()).filter(|_| self.chance(0.15)) {
-            (slice.offsets[dimension], slice.strides[dimension]) = ((dest.shape[dimension] - 1).into(), (-1).into());
+            (slice.offsets[dimension], slice.strides[dimension]) =
+                ((dest.shape[dimension] - 1).into(), (-1).into());
         }
         Some(self.commit(source, dest, &slice))
     }

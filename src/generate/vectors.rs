@@ -8,7 +8,8 @@ use tensorlift_ir::{AffineMap, Elem, Mixed, Scalar, Type, Value};
 use super::sources::all_static;
 use super::{Generator, Shaped, Step};
 
-pub const STEPS: &[Step] = &[Step::new(5, extract_strided), Step::new(5, insert_strided), Step::new(1, row), Step::new(1, shuffle)];
+pub const STEPS: &[Step] =
+    &[Step::new(5, extract_strided), Step::new(5, insert_strided), Step::new(1, row), Step::new(1, shuffle)];
 
 fn extract_strided(g: &mut Generator) -> Option<Shaped> {
     let Shaped { value, mut shape } = g.vector();
@@ -22,7 +23,8 @@ fn extract_strided(g: &mut Generator) -> Option<Shaped> {
 fn insert_strided(g: &mut Generator) -> Option<Shaped> {
     let dest = g.vector();
     let leading = g.below(dest.rank())?;
-    let sizes: Vec<i64> = (0..dest.rank()).map(|d| if d < leading { 1 } else { g.between(1, dest.shape[d]) }).collect();
+    let sizes: Vec<i64> =
+        (0..dest.rank()).map(|d| if d < leading { 1 } else { g.between(1, dest.shape[d]) }).collect();
     let offsets = sizes.iter().zip(&dest.shape).map(|(size, extent)| g.between(0, extent - size)).collect();
     let source = g.fresh_vector(&sizes[leading..], g.elem_of(&dest));
     Some(g.vector_op(VectorOp::InsertStridedSlice { offsets }, &[source.value, dest.value], dest.shape))
@@ -43,7 +45,11 @@ fn shuffle(g: &mut Generator) -> Option<Shaped> {
 }
 
 fn whole_transfer(rank: usize) -> Arc<Transfer> {
-    Arc::new(Transfer { permutation_map: AffineMap::identity(rank), in_bounds: vec![true; rank], masked: false })
+    Arc::new(Transfer {
+        permutation_map: AffineMap::identity(rank),
+        in_bounds: vec![true; rank],
+        masked: false,
+    })
 }
 
 impl Generator<'_> {
@@ -74,6 +80,10 @@ impl Generator<'_> {
         let sizes: Vec<Mixed> = shape.into_iter().map(Mixed::Static).collect();
         let mut operands = vec![value, self.b.empty(&sizes, ty.elem())];
         operands.extend(vec![self.b.index(0); ty.rank()]);
-        self.b.value(VectorOp::TransferWrite(whole_transfer(ty.rank())), &operands, Type::tensor(ty.shape(), ty.elem()))
+        self.b.value(
+            VectorOp::TransferWrite(whole_transfer(ty.rank())),
+            &operands,
+            Type::tensor(ty.shape(), ty.elem()),
+        )
     }
 }

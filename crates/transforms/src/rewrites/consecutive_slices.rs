@@ -19,7 +19,8 @@ fn merge_extracts(func: &Func, op: Op) -> Option<Rewrite> {
     let mut may_overshoot = Vec::new();
     for (position, &dimension) in kept.iter().enumerate() {
         let literal = |entry: Mixed| func.resolve(entry).as_static();
-        let (mut start, step) = (literal(outer.slice.offsets[position]), literal(inner.slice.strides[dimension]));
+        let (mut start, step) =
+            (literal(outer.slice.offsets[position]), literal(inner.slice.strides[dimension]));
         may_overshoot.push(!matches!(step, Some(0 | 1)) && start != Some(0));
         if may_overshoot[position] {
             start = times(start, literal(outer.slice.sizes[position]).map(|size| size.min(1)))?;
