@@ -7,8 +7,8 @@ use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, LOG10_E};
 
 use super::real::Real;
 
-/// The functions, for a processor with or without a fused multiply-add.
-pub(super) struct Math<const FMA: bool>;
+/// The functions, which use a fused multiply-add where the processor has one.
+pub(super) struct Math<const EXTENDED: bool>;
 
 /// Up to this magnitude, two terms of π reduce an angle accurately.
 pub(super) const LARGEST_EASY_ANGLE: f32 = 1e6;
@@ -36,8 +36,8 @@ fn at_most<T: Real>(x: T, limit: f64) -> T {
 }
 
 #[inline(always)]
-fn clamp<T: Real>(x: T, low: f64, high: f64) -> T {
-    at_most(if x < T::of(low) { T::of(low) } else { x }, high)
+fn clamp<T: Real>(x: T, limit: f64) -> T {
+    at_most(x.abs(), limit).copysign(x)
 }
 
 /// `logarithm`, unless `x` is zero, negative, infinite or NaN.
@@ -48,10 +48,10 @@ fn in_log_domain<T: Real>(x: T, logarithm: T) -> T {
     if x > T::of(0.0) { logarithm } else { outside }
 }
 
-impl<const FMA: bool> Math<FMA> {
+impl<const EXTENDED: bool> Math<EXTENDED> {
     #[inline(always)]
     fn mul_add<T: Real>(x: T, factor: T, addend: T) -> T {
-        if FMA { x.fused(factor, addend) } else { x * factor + addend }
+        if EXTENDED || cfg!(target_arch = "aarch64") { x.fused(factor, addend) } else { x * factor + addend }
     }
 
     #[inline(always)]
@@ -88,34 +88,33 @@ impl<const FMA: bool> Math<FMA> {
 
     #[inline(always)]
     pub fn exp<T: Real>(x: T) -> T {
-        Self::scale(Self::exp_parts(clamp(x, -T::EXPONENT_LIMIT * LN_2, T::EXPONENT_LIMIT * LN_2)))
+        Self::scale(Self::exp_parts(clamp(x, T::EXPONENT_LIMIT * LN_2)))
     }
 
     #[inline(always)]
     pub fn exp2<T: Real>(x: T) -> T {
-        let x = clamp(x, -T::EXPONENT_LIMIT, T::EXPONENT_LIMIT);
+        let x = clamp(x, T::EXPONENT_LIMIT);
         let rounded = x + T::ROUNDER;
         Self::scale((rounded, Self::small_expm1((x - (rounded - T::ROUNDER)) * T::of(LN_2))))
     }
 
-    /// `exp(x) - 1` for `|x| <= 40`.
+    /// `2^n (1 + p) - 1`, when `2^n` is normal.
     #[inline(always)]
-    fn moderate_expm1<T: Real>(x: T) -> T {
-        let (rounded, p) = Self::exp_parts(x);
+    fn scale_less_one<T: Real>((rounded, p): (T, T)) -> T {
         let power = rounded.power_of_two();
         Self::mul_add(p, power, power - T::of(1.0))
     }
 
     #[inline(always)]
     pub fn expm1<T: Real>(x: T) -> T {
-        // Beyond 40 the one is lost in rounding, and the power of two may overflow before the result does.
-        let x = clamp(x, -40.0, T::EXPONENT_LIMIT * LN_2);
-        if x > T::of(40.0) { Self::scale(Self::exp_parts(x)) } else { Self::moderate_expm1(x) }.copysign(x)
+        let parts = Self::exp_parts(clamp(x, T::EXPONENT_LIMIT * LN_2));
+        let (far, near) = (Self::scale(parts) - T::of(1.0), Self::scale_less_one(parts));
+        if x.abs() > T::of(40.0) { far } else { near }.copysign(x)
     }
 
     #[inline(always)]
     pub fn tanh<T: Real>(x: T) -> T {
-        let grown = Self::moderate_expm1(at_most(x.abs() * T::of(2.0), 40.0));
+        let grown = Self::scale_less_one(Self::exp_parts(at_most(x.abs() * T::of(2.0), 40.0)));
         (grown / (grown + T::of(2.0))).copysign(x)
     }
 

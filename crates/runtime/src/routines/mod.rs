@@ -5,6 +5,7 @@
 
 mod cpu;
 mod functions;
+mod narrow;
 mod product;
 mod real;
 mod strip;
@@ -13,6 +14,7 @@ mod table;
 mod tests;
 
 pub use cpu::Cpu;
+pub use narrow::conversion;
 pub use product::{Matrix, Product, ProductRoutine, product};
 pub use strip::Strip;
-pub use table::{Float, conversion, function};
+pub use table::{Float, function};

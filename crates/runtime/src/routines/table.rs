@@ -4,7 +4,8 @@ use half::{bf16, f16};
 
 use super::cpu::Cpu;
 use super::functions::{LARGEST_EASY_ANGLE, Math};
-use super::strip::{Block, Isa, Kernel, Map, Strip, each_lane};
+use super::narrow::through_f32;
+use super::strip::{Kernel, Strip, each_lane, routine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Float {
@@ -22,9 +23,9 @@ macro_rules! kernel {
             const BINARY: bool = [$(stringify!($operand)),*].len() == 2;
 
             #[inline(always)]
-            fn lane<I: Isa>(x: $float, y: $float) -> $float {
+            fn lane<const EXTENDED: bool>(x: $float, y: $float) -> $float {
                 let [$($operand,)* ..] = [x, y];
-                if I::FMA { Math::<true>::$function($($operand),*) } else { Math::<false>::$function($($operand),*) }
+                Math::<EXTENDED>::$function($($operand),*)
             }
         }
     };
@@ -35,7 +36,7 @@ macro_rules! kernel {
             const SERIAL: bool = true;
 
             #[inline(always)]
-            fn lane<I: Isa>(x: $float, y: $float) -> $float {
+            fn lane<const EXTENDED: bool>(x: $float, y: $float) -> $float {
                 let [$($operand,)* ..] = [x, y];
                 libm::$libm($($operand.into()),*) as $float
             }
@@ -45,22 +46,19 @@ macro_rules! kernel {
     ($kernel:ident $float:ident angle $function:ident($operand:ident) $libm:ident) => {
         impl Kernel<f32> for $kernel {
             #[inline(always)]
-            fn lane<I: Isa>(x: f32, _: f32) -> f32 {
+            fn lane<const EXTENDED: bool>(x: f32, _: f32) -> f32 {
                 match x.abs() > LARGEST_EASY_ANGLE {
                     true => libm::$libm(x.into()) as f32,
-                    false if I::FMA => Math::<true>::$function(x),
-                    false => Math::<false>::$function(x),
+                    false => Math::<EXTENDED>::$function(x),
                 }
             }
 
             #[inline(always)]
-            fn block<I: Isa>(x: Block<f32>, _: Block<f32>) -> Block<f32> {
+            fn block<const EXTENDED: bool, const N: usize>(x: [f32; N], _: [f32; N]) -> [f32; N] {
                 if x.iter().fold(false, |found, x| found | (x.abs() > LARGEST_EASY_ANGLE)) {
-                    each_lane!(lane => Self::lane::<I>(x[lane], 0.0))
-                } else if I::FMA {
-                    each_lane!(lane => Math::<true>::$function(x[lane]))
+                    each_lane!(lane => Self::lane::<EXTENDED>(x[lane], 0.0))
                 } else {
-                    each_lane!(lane => Math::<false>::$function(x[lane]))
+                    each_lane!(lane => Math::<EXTENDED>::$function(x[lane]))
                 }
             }
         }
@@ -79,7 +77,7 @@ macro_rules! functions {
         /// results of one type. The 16-bit types are computed as `f32` and rounded.
         pub fn function(cpu: Cpu, name: &str, float: Float) -> Option<Strip> {
             match name {
-                $(stringify!($name) => Some(routine::<$kernel>(cpu, float)),)*
+                $(stringify!($name) => Some(typed::<$kernel>(cpu, float)),)*
                 _ => None,
             }
         }
@@ -130,41 +128,11 @@ functions! {
     RemF remf(x, y), libm, libm, fmod;
 }
 
-fn routine<K: Kernel<f32> + Kernel<f64>>(cpu: Cpu, float: Float) -> Strip {
-    // Wider registers do nothing for a serial kernel.
-    macro_rules! of {
-        ($stored:ty, $computed:ty) => {
-            if const { <K as Kernel<$computed>>::SERIAL } {
-                Map::<K, $stored, $stored>::BASELINE
-            } else {
-                Map::<K, $stored, $stored>::routine(cpu)
-            }
-        };
-    }
+fn typed<K: Kernel<f32> + Kernel<f64>>(cpu: Cpu, float: Float) -> Strip {
     match float {
-        Float::F16 => of!(f16, f32),
-        Float::BF16 => of!(bf16, f32),
-        Float::F32 => of!(f32, f32),
-        Float::F64 => of!(f64, f64),
-    }
-}
-
-struct Identity;
-
-impl Kernel<f32> for Identity {
-    #[inline(always)]
-    fn lane<I: Isa>(x: f32, _: f32) -> f32 {
-        x
-    }
-}
-
-/// The routine that converts between `f32` and a 16-bit type, rounding to the nearest even.
-pub fn conversion(cpu: Cpu, from: Float, to: Float) -> Option<Strip> {
-    match (from, to) {
-        (Float::F16, Float::F32) => Some(Map::<Identity, f16, f32>::routine(cpu)),
-        (Float::BF16, Float::F32) => Some(Map::<Identity, bf16, f32>::routine(cpu)),
-        (Float::F32, Float::F16) => Some(Map::<Identity, f32, f16>::routine(cpu)),
-        (Float::F32, Float::BF16) => Some(Map::<Identity, f32, bf16>::routine(cpu)),
-        _ => None,
+        Float::F16 => through_f32::<K, f16>,
+        Float::BF16 => through_f32::<K, bf16>,
+        Float::F32 => routine::<K, f32, f32>(cpu),
+        Float::F64 => routine::<K, f64, f64>(cpu),
     }
 }
