@@ -1,0 +1,208 @@
+//! Turns arrays into the words of the calling convention.
+
+use smallvec::SmallVec;
+use tensorlift_codegen::Buffer;
+use tensorlift_ir::Strided;
+
+use super::variants::{Key, Special, classify};
+use super::view::{Shape, Strides, reach, row_major_strides};
+use super::{View, Visitor};
+use crate::signature::{Signature, Slot};
+use crate::tensor::allocate;
+use crate::{DType, Error, Result, Tensor};
+
+/// The arguments of one call. For small calls it lies wholly on the stack.
+pub(super) struct Frame<'k> {
+    signature: &'k Signature,
+    /// The slots that the arrays being visited are for.
+    slots: &'k [Slot],
+    /// How many arrays were visited for those slots.
+    pub visited: usize,
+    pub words: SmallVec<[u64; 64]>,
+    pub key: Key,
+    /// How many results lent tensors hold.
+    pub held_results: usize,
+    pub copies: Vec<StandIn>,
+}
+
+/// A copy that the code gets in the place of an argument.
+pub(super) struct StandIn {
+    pub position: usize,
+    _buffer: Buffer,
+    dtype: DType,
+    shape: Shape,
+    elements: (*mut u8, Strides),
+    /// The lent array that it stands for.
+    original: Option<(*mut u8, Strides)>,
+}
+
+impl StandIn {
+    fn view(&self) -> View<'_> {
+        let (first, strides) = &self.elements;
+        View { first: *first, lent: true, dtype: self.dtype, shape: &self.shape, strides, tensor: None }
+    }
+
+    pub fn contents(&self) -> Result<Tensor> {
+        self.view().copied()
+    }
+
+    /// # Safety
+    ///
+    /// The argument must still be borrowed.
+    pub unsafe fn write_back(&self) {
+        if let Some((first, strides)) = &self.original {
+            // SAFETY: the original was lent mutably, and has this shape.
+            unsafe { self.view().copy_to(*first, strides) };
+        }
+    }
+}
+
+impl Visitor for Frame<'_> {
+    #[inline(always)]
+    fn array(&mut self, view: View<'_>) -> Result<()> {
+        self.visited += 1;
+        let Some(slot) = self.slots.get(self.visited - 1) else { return Ok(()) };
+        slot.check(view.dtype, view.shape)?;
+        if slot.ty.is_tensor() && view.lent == self.key.has_destinations && view.is_row_major() {
+            self.push_row_major(view);
+            Ok(())
+        } else {
+            self.push_special(slot, view)
+        }
+    }
+}
+
+impl<'k> Frame<'k> {
+    #[inline(always)]
+    pub fn new(signature: &'k Signature) -> Self {
+        Self {
+            signature,
+            slots: &signature.parameters,
+            visited: 0,
+            words: SmallVec::new(),
+            key: Key { has_destinations: false, specials: SmallVec::new() },
+            held_results: 0,
+            copies: Vec::new(),
+        }
+    }
+
+    /// The arrays visited from now on receive the results.
+    #[inline(always)]
+    pub fn begin_destinations(&mut self) {
+        (self.slots, self.visited, self.key.has_destinations) = (&self.signature.results, 0, true);
+    }
+
+    #[inline(always)]
+    fn push_row_major(&mut self, view: View<'_>) {
+        let (start, rank) = (self.words.len(), view.shape.len());
+        self.words.reserve(3 + 2 * rank);
+        // SAFETY: the room was just reserved, and each of its words is written before the length grows.
+        unsafe {
+            let (words, mut count) = (self.words.as_mut_ptr().add(start), 1_u64);
+            for (axis, &extent) in view.shape.iter().enumerate().rev() {
+                words.add(3 + axis).write(extent as u64);
+                words.add(3 + rank + axis).write(count);
+                count = count.wrapping_mul(extent as u64);
+            }
+            words.cast::<[u64; 3]>().write([view.first.expose_provenance() as u64, count, 0]);
+            self.words.set_len(start + 3 + 2 * rank);
+        }
+    }
+
+    /// Passes `view` as part of an allocation that starts `offset` elements before it.
+    fn push_strided(&mut self, view: View<'_>, (offset, length): (usize, usize)) {
+        let base = view.first.wrapping_sub(offset * view.dtype.size());
+        self.words.extend([base.expose_provenance(), length, offset].map(|word| word as u64));
+        self.words.extend(view.shape.iter().map(|&extent| extent as u64));
+        self.words.extend(view.strides.iter().map(|&stride| stride as u64));
+    }
+
+    fn push_special(&mut self, slot: &Slot, view: View<'_>) -> Result<()> {
+        let position = self.visited - 1 + if self.key.has_destinations { self.signature.parameters.len() } else { 0 };
+        if slot.is_passed_by_value() {
+            let start = self.words.len();
+            self.words.resize(start + slot.word_count, 0);
+            // SAFETY: these words have room for the value's elements, side by side.
+            unsafe { view.copy_to(self.words[start..].as_mut_ptr().cast(), &row_major_strides(view.shape)) };
+            return Ok(());
+        } else if !slot.is_ranked() {
+            // Compiling reports it.
+            return Ok(());
+        } else if slot.ty.is_memref() {
+            return self.push_memref(slot, position, view);
+        }
+        let holds_result = (view.lent && !self.key.has_destinations).then(|| self.hold_result(view)).transpose()?;
+        let mut strides = None;
+        if view.is_row_major() {
+            self.push_row_major(view);
+        } else if self.signature.sees_whole_allocations {
+            self.push_copy(position, view, &Strided::row_major(slot.ty.shape()))?;
+        } else {
+            strides = Some(classify(&slot.ty, &view));
+            self.push_strided(view, reach(view.shape, view.strides).expect("an array fits in memory"));
+        }
+        if holds_result.is_some() || strides.is_some() {
+            self.key.specials.push(Special { position, holds_result, strides });
+        }
+        Ok(())
+    }
+
+    fn hold_result(&mut self, view: View<'_>) -> Result<usize> {
+        let (input, position) = (self.visited - 1, self.held_results);
+        let result = self.signature.results.get(position).filter(|result| result.ty.is_tensor());
+        let result = result.ok_or_else(|| {
+            Error::new(format!("input {input} is lent mutably, but there is no tensor result {position} for it to hold"))
+        })?;
+        result.check(view.dtype, view.shape)?;
+        self.held_results += 1;
+        Ok(position)
+    }
+
+    fn push_memref(&mut self, slot: &Slot, position: usize, view: View<'_>) -> Result<()> {
+        let layout = slot.ty.layout();
+        let dense = view.is_row_major().then(|| row_major_strides(view.shape));
+        let view = View { strides: dense.as_deref().unwrap_or(view.strides), ..view };
+        let (offset, length) = reach(view.shape, view.strides).expect("an array fits in memory");
+        let agrees = |wanted: Option<i64>, given: isize| wanted.is_none_or(|wanted| wanted == given as i64);
+        let has_layout = agrees(layout.offset, offset as isize)
+            && layout.strides.iter().zip(view.strides).all(|(&wanted, &given)| agrees(wanted, given));
+        let may_have_gaps = slot.ty.explicit_layout().is_some() && !self.signature.sees_whole_allocations;
+        if has_layout && (dense.is_some() || may_have_gaps) && (view.lent || !slot.may_be_written) {
+            self.push_strided(view, (offset, length));
+            Ok(())
+        } else {
+            self.push_copy(position, view, &layout)
+        }
+    }
+
+    fn push_copy(&mut self, position: usize, view: View<'_>, layout: &Strided) -> Result<()> {
+        let unfit = || Error::new(format!("input {position} of shape {:?} does not fit its type's layout", view.shape));
+        let (strides, offset, length) = lay_out(view.shape, layout).ok_or_else(unfit)?;
+        let buffer = allocate(view.dtype, &[length], Buffer::zeroed)?;
+        let first = buffer.as_ptr().wrapping_add(offset * view.dtype.size());
+        // SAFETY: `lay_out` found a length that holds every element at this offset and these strides.
+        unsafe { view.copy_to(first, &strides) };
+        let original = view.lent.then(|| (view.first, view.strides.into()));
+        let (dtype, shape) = (view.dtype, view.shape.into());
+        let copy = StandIn { position, _buffer: buffer, dtype, shape, elements: (first, strides), original };
+        self.push_strided(copy.view(), (offset, length));
+        self.copies.push(copy);
+        Ok(())
+    }
+}
+
+/// The strides, offset and allocation length for a new array. Dynamic strides step over the static ones.
+fn lay_out(shape: &[usize], layout: &Strided) -> Option<(Strides, usize, usize)> {
+    let mut strides: Strides = layout.strides.iter().map(|stride| stride.unwrap_or(0) as isize).collect();
+    let is_row_major = layout.strides.iter().zip(row_major_strides(shape)).all(|(wanted, dense)| wanted.is_none_or(|wanted| wanted == dense as i64));
+    if is_row_major {
+        strides = row_major_strides(shape);
+    } else {
+        for axis in (0..shape.len()).rev().filter(|&axis| layout.strides[axis].is_none()) {
+            strides[axis] = reach(shape, &strides)?.1.try_into().ok()?;
+        }
+    }
+    let (below, span) = reach(shape, &strides)?;
+    let offset = layout.offset.map_or(Some(below), |offset| offset.try_into().ok())?;
+    Some((strides, offset, offset.checked_sub(below)?.checked_add(span)?))
+}
