@@ -36,7 +36,11 @@ impl Call {
     }
 
     pub fn given_or_made_up_inputs(&self, function: &Function, seed: &Seed) -> Result<Vec<Tensor>> {
-        if self.inputs.is_empty() { Ok(function.make_up_inputs(seed.seed)?) } else { self.given_inputs(function) }
+        if self.inputs.is_empty() {
+            Ok(function.make_up_inputs(seed.seed)?)
+        } else {
+            self.given_inputs(function)
+        }
     }
 }
 

@@ -22,7 +22,8 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
 }
 
 fn describe(tensors: &[Tensor]) -> String {
-    let types: Vec<String> = tensors.iter().map(|tensor| format!("{}{:?}", tensor.dtype(), tensor.shape())).collect();
+    let types: Vec<String> =
+        tensors.iter().map(|tensor| format!("{}{:?}", tensor.dtype(), tensor.shape())).collect();
     if types.is_empty() { "none".into() } else { types.join(", ") }
 }
 
@@ -35,7 +36,9 @@ struct Times {
 
 impl Times {
     fn print(&self) -> Result {
-        for (name, time) in [("compile", self.compile), ("native", self.native), ("interpreter", self.interpreter)] {
+        for (name, time) in
+            [("compile", self.compile), ("native", self.native), ("interpreter", self.interpreter)]
+        {
             time.map_or(Ok(()), |time| print(format_args!("{name:12} {time:.2?}\n")))?;
         }
         self.interpreter.zip(self.native).map_or(Ok(()), |(interpreter, native)| {
@@ -70,7 +73,9 @@ impl Bench {
     pub fn execute(&self) -> Result {
         let Self { call, seed, engine, .. } = self;
         if self.profile && *engine == Some(Engine::Interpreter) {
-            return Err(Failure::Usage("--profile times native code, so it cannot go with --engine interpreter".into()));
+            return Err(Failure::Usage(
+                "--profile times native code, so it cannot go with --engine interpreter".into(),
+            ));
         }
         let (source, mut times) = (Source::read(&call.entry.file)?, Times::default());
         let (function, kernel) = if *engine == Some(Engine::Interpreter) {
@@ -112,15 +117,15 @@ fn time_interpreter(function: Function, inputs: Vec<Tensor>, deadline: Duration)
 
 fn to_json(times: &Times, sections: Option<&[Section]>) -> serde_json::Value {
     let mut object = json!({});
-    for (key, time) in [("compile_s", times.compile), ("native_s", times.native), ("interpreter_s", times.interpreter)] {
+    for (key, time) in
+        [("compile_s", times.compile), ("native_s", times.native), ("interpreter_s", times.interpreter)]
+    {
         if let Some(time) = time {
             object[key] = time.as_secs_f64().into();
         }
     }
     if let Some(sections) = sections {
-        let entry = |Section { origin, time, .. }: &Section| {
-            json!({ "op": origin.op, "line": origin.line, "time_s": time.as_secs_f64() })
-        };
+        let entry = |Section { origin, time, .. }: &Section| json!({ "op": origin.op, "line": origin.line, "time_s": time.as_secs_f64() });
         object["profile"] = sections.iter().map(entry).collect();
     }
     object

@@ -40,7 +40,9 @@ pub fn read(path: &Path) -> Result<Tensor, Box<dyn Error>> {
         let present = metadata.len().saturating_sub(file.stream_position()?);
         let needed = header.len().saturating_mul(dtype.size() as u64);
         if present < needed {
-            return Err(format!("cut off: {dtype}{shape:?} takes {needed} bytes, but {present} follow").into());
+            return Err(
+                format!("cut off: {dtype}{shape:?} takes {needed} bytes, but {present} follow").into()
+            );
         }
     }
     let mut read_stored = |bytes: &mut [u8]| -> Result<(), Box<dyn Error>> {
@@ -79,7 +81,8 @@ fn read_header(file: &mut File) -> Result<NpyHeader, Box<dyn Error>> {
 
 /// The element type, and whether it is big-endian.
 fn element_type(stored: &npyz::DType) -> Result<(DType, bool), String> {
-    let unsupported = || format!("holds {}, but only bool, integers and floats are supported", stored.descr());
+    let unsupported =
+        || format!("holds {}, but only bool, integers and floats are supported", stored.descr());
     let npyz::DType::Plain(plain) = stored else { return Err(unsupported()) };
     let code = format!("{}{}", plain.type_char(), plain.size_field());
     let found = CODES.iter().chain(&[(BF16_CODE, DType::BF16)]).find(|(known, _)| *known == code);
@@ -103,6 +106,10 @@ pub fn write(mut file: impl Write, tensor: &Tensor) -> io::Result<()> {
     let order = if dtype.size() == 1 || dtype == DType::BF16 { '|' } else { '<' };
     let stored = npyz::DType::Plain(format!("{order}{code}").parse().map_err(io::Error::other)?);
     let shape: Vec<u64> = tensor.shape().iter().map(|&extent| extent as u64).collect();
-    npyz::WriteOptions::new_header_only().dtype(stored).shape(&shape).writer(&mut file).write_header_only()?;
+    npyz::WriteOptions::new_header_only()
+        .dtype(stored)
+        .shape(&shape)
+        .writer(&mut file)
+        .write_header_only()?;
     file.write_all(tensor.as_bytes())
 }

@@ -12,7 +12,10 @@ use crate::npy;
 
 /// Where a result waits until all have been written.
 enum Staged {
-    Beside { temporary: NamedTempFile, target: PathBuf },
+    Beside {
+        temporary: NamedTempFile,
+        target: PathBuf,
+    },
     /// A pipe or a device, which cannot be replaced.
     Stream(File),
 }

@@ -26,7 +26,10 @@ pub struct Text(Storage);
 enum Storage {
     Owned(String),
     /// The bytes from `start` on are valid UTF-8.
-    Mapped { map: Mmap, start: usize },
+    Mapped {
+        map: Mmap,
+        start: usize,
+    },
 }
 
 impl AsRef<str> for Text {
@@ -80,8 +83,8 @@ fn read_file(path: &Path) -> io::Result<Storage> {
 /// Follows a byte-order mark. Without one, a zero byte in the first character means UTF-16.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let encoding = match bytes {
-        [1.., 0, ..] => UTF_16LE,
-        [0, 1.., ..] => UTF_16BE,
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
         _ => UTF_8,
     };
     encoding.decode(bytes).0

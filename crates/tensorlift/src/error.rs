@@ -68,7 +68,9 @@ impl Error {
     fn place(&self) -> Option<(&str, usize)> {
         match self.0.fault.loc.place {
             Place::Unknown => None,
-            Place::Text(offset) => self.0.source.as_ref().map(|source| (&*source.name, source.line_of(offset))),
+            Place::Text(offset) => {
+                self.0.source.as_ref().map(|source| (&*source.name, source.line_of(offset)))
+            }
             Place::Rust(call) => Some((call.file(), call.line() as usize)),
         }
     }

@@ -101,7 +101,7 @@ impl Function {
         Ok(Outcome { printed: String::from_utf8_lossy(&printed).into_owned(), ..outcome })
     }
 
-    fn run_interpreter(&self, inputs: Vec<Tensor>, printed: &mut dyn Write) -> Result<Outcome> {
+    fn run_interpreter(&self, inputs: Vec<Tensor>, printed: &mut (dyn Write + Send)) -> Result<Outcome> {
         let Signature { parameters, results, tolerance, .. } = &*self.signature;
         check_count("input", parameters.len(), inputs.len())?;
         let arrays = parameters.iter().zip(inputs).map(|(slot, tensor)| {
@@ -111,11 +111,16 @@ impl Function {
         let arrays = arrays.collect::<Result<Vec<_>>>()?;
         let run = tensorlift_interpreter::run(&self.program.module, self.name(), &arrays, printed)
             .map_err(|fault| self.program.error(fault))?;
-        let tensor = |slot: &Slot, array: Array| Tensor::from_shared(slot.dtype, array.shape.into(), array.bytes);
+        let tensor =
+            |slot: &Slot, array: Array| Tensor::from_shared(slot.dtype, array.shape.into(), array.bytes);
         let memrefs = run.memref_arguments.into_iter();
         let memrefs = memrefs.map(|(position, array)| Ok((position, tensor(&parameters[position], array)?)));
         Ok(Outcome {
-            results: results.iter().zip(run.results).map(|(slot, array)| tensor(slot, array)).collect::<Result<_>>()?,
+            results: results
+                .iter()
+                .zip(run.results)
+                .map(|(slot, array)| tensor(slot, array))
+                .collect::<Result<_>>()?,
             memrefs: memrefs.collect::<Result<_>>()?,
             printed: String::new(),
             tolerance: *tolerance,
@@ -124,7 +129,8 @@ impl Function {
 
     /// This function, and what it calls, at a stage on the way to its code for row-major inputs.
     pub fn lower(&self, stage: Stage) -> Result<Program> {
-        self.program.lower_with(stage, &Options { entry: Some(self.entry()), ..self.settings.options.clone() })
+        self.program
+            .lower_with(stage, &Options { entry: Some(self.entry()), ..self.settings.options.clone() })
     }
 
     /// The Cranelift IR of the function, for this machine or for a target triple.
@@ -139,7 +145,8 @@ impl Function {
 
     fn emit(&self, target: Option<&str>, format: Format) -> Result<String> {
         let program = self.program.clone().lower_for_calls(&self.signature, &self.settings, self.entry())?;
-        tensorlift_codegen::emit(&program.module, self.name(), target, format).map_err(|fault| program.error(fault))
+        tensorlift_codegen::emit(&program.module, self.name(), target, format)
+            .map_err(|fault| program.error(fault))
     }
 
     fn entry(&self) -> Entry {
@@ -149,10 +156,20 @@ impl Function {
 
 impl Program {
     /// Lowers all the way, for the code generator.
-    pub(crate) fn lower_for_calls(mut self, signature: &Signature, settings: &Settings, entry: Entry) -> Result<Self> {
-        if let Some(slot) = signature.parameters.iter().chain(&signature.results).find(|slot| !slot.is_ranked()) {
+    pub(crate) fn lower_for_calls(
+        mut self,
+        signature: &Signature,
+        settings: &Settings,
+        entry: Entry,
+    ) -> Result<Self> {
+        if let Some(slot) =
+            signature.parameters.iter().chain(&signature.results).find(|slot| !slot.is_ranked())
+        {
             let name = &signature.name;
-            return Err(Error::new(format!("{slot} of @{name} is {}, but native code is called on ranked types only", slot.ty)));
+            return Err(Error::new(format!(
+                "{slot} of @{name} is {}, but native code is called on ranked types only",
+                slot.ty
+            )));
         }
         let options = Options { entry: Some(entry), ..settings.options.clone() };
         tensorlift_transforms::lower(Arc::make_mut(&mut self.module), Stage::Loops, &options)

@@ -88,7 +88,8 @@ impl Program {
     pub fn run_passes(&self, names: &[impl AsRef<str>]) -> Result<(Self, Vec<String>)> {
         let (mut program, mut context) = (self.clone(), PassContext::default());
         for name in names.iter().map(AsRef::as_ref) {
-            let pass = Pass::named(name).ok_or_else(|| Error::new(format!("there is no pass named {name:?}")))?;
+            let pass =
+                Pass::named(name).ok_or_else(|| Error::new(format!("there is no pass named {name:?}")))?;
             program = program.edited(|module| (pass.run)(module, &mut context))?;
         }
         let remarks = context.remarks.into_iter().map(|remark| {
@@ -155,6 +156,8 @@ impl fmt::Display for Program {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Program").field(&self.module.funcs().map(|func| &func.name).collect::<Vec<_>>()).finish()
+        f.debug_tuple("Program")
+            .field(&self.module.funcs().map(|func| &func.name).collect::<Vec<_>>())
+            .finish()
     }
 }

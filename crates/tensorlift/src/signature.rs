@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tensorlift_ir::ops::{BufferizationOp, Intrinsic, LinalgOp, MemRefOp, VectorOp};
 use tensorlift_ir::limits::MAX_EXTENT;
+use tensorlift_ir::ops::{BufferizationOp, Intrinsic, LinalgOp, MemRefOp, VectorOp};
 use tensorlift_ir::{Dim, Func, Module, OpKind, Type, TypeKind, Use, Value};
 
 use crate::harness::Tolerance;
@@ -40,9 +40,14 @@ impl Signature {
     pub fn new(module: &Module, func: &Func, declared: Option<&[DType]>) -> Self {
         let mut declared = declared.unwrap_or_default().iter().copied();
         let mut slots = |role, types: &[Type]| -> Vec<Slot> {
-            types.iter().enumerate().map(|(position, ty)| Slot::new(role, position, ty, declared.next())).collect()
+            types
+                .iter()
+                .enumerate()
+                .map(|(position, ty)| Slot::new(role, position, ty, declared.next()))
+                .collect()
         };
-        let (mut parameters, results) = (slots("input", &func.param_types), slots("result", &func.result_types));
+        let (mut parameters, results) =
+            (slots("input", &func.param_types), slots("result", &func.result_types));
         for (slot, &param) in parameters.iter_mut().zip(func.params()) {
             slot.may_be_written = slot.ty.is_memref() && !is_only_read(func, param);
         }
@@ -53,12 +58,23 @@ impl Signature {
                 sees_whole_allocations |= matches!(
                     func.kind(op),
                     OpKind::Intrinsic(Intrinsic::Storage)
-                        | OpKind::MemRef(MemRefOp::ReinterpretCast(_) | MemRefOp::ExtractStridedMetadata | MemRefOp::Reshape)
+                        | OpKind::MemRef(
+                            MemRefOp::ReinterpretCast(_)
+                                | MemRefOp::ExtractStridedMetadata
+                                | MemRefOp::Reshape
+                        )
                 );
             }
         }
         let returns_only_tensors = func.result_types.iter().all(Type::is_tensor);
-        Self { name: func.name.clone(), parameters, results, returns_only_tensors, sees_whole_allocations, tolerance }
+        Self {
+            name: func.name.clone(),
+            parameters,
+            results,
+            returns_only_tensors,
+            sees_whole_allocations,
+            tolerance,
+        }
     }
 }
 
@@ -73,7 +89,9 @@ fn is_only_read(func: &Func, memref: Value) -> bool {
                 | OpKind::Bufferization(BufferizationOp::ToTensor { writable: false, .. }) => {}
                 OpKind::MemRef(Copy) if index == 0 => {}
                 OpKind::Linalg(LinalgOp::Structured(form)) if index < form.input_count => {}
-                OpKind::MemRef(Cast | Subview(_) | CollapseShape(_) | ExpandShape { .. } | Transpose { .. }) => {
+                OpKind::MemRef(
+                    Cast | Subview(_) | CollapseShape(_) | ExpandShape { .. } | Transpose { .. },
+                ) => {
                     views.push(func.result(op));
                 }
                 _ => return false,
@@ -143,7 +161,8 @@ impl fmt::Display for Slot {
 }
 
 pub(crate) fn show_shape(shape: &[Dim]) -> String {
-    let extents: Vec<String> = shape.iter().map(|extent| extent.map_or("?".into(), |extent| extent.to_string())).collect();
+    let extents: Vec<String> =
+        shape.iter().map(|extent| extent.map_or("?".into(), |extent| extent.to_string())).collect();
     format!("[{}]", extents.join(", "))
 }
 

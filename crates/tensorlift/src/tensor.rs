@@ -37,9 +37,14 @@ pub struct Tensor {
 #[inline]
 pub(crate) fn element_count(shape: &[usize]) -> Result<usize> {
     if shape.len() > MAX_RANK {
-        return Err(Error::new(format!("an array has at most {MAX_RANK} axes, but this has {}", shape.len())));
+        return Err(Error::new(format!(
+            "an array has at most {MAX_RANK} axes, but this has {}",
+            shape.len()
+        )));
     }
-    let product = shape.iter().try_fold(1_isize, |product, &extent| product.checked_mul(extent.max(1).try_into().ok()?));
+    let product = shape
+        .iter()
+        .try_fold(1_isize, |product, &extent| product.checked_mul(extent.max(1).try_into().ok()?));
     let product = product.ok_or_else(|| Error::new(format!("the size of shape {shape:?} overflows")))?;
     Ok(if shape.contains(&0) { 0 } else { product as usize })
 }
@@ -49,7 +54,8 @@ pub(crate) fn allocate(
     shape: &[usize],
     new: impl FnOnce(usize, usize) -> Result<Buffer, AllocationError>,
 ) -> Result<Buffer> {
-    new(element_count(shape)?, dtype.size()).map_err(|error| Error::new(format!("{error} for {dtype}{shape:?}")))
+    new(element_count(shape)?, dtype.size())
+        .map_err(|error| Error::new(format!("{error} for {dtype}{shape:?}")))
 }
 
 impl Tensor {
@@ -72,7 +78,11 @@ impl Tensor {
         Ok(Self::from_buffer(dtype, shape.into(), buffer)?)
     }
 
-    pub(crate) fn from_fn(dtype: DType, shape: &[usize], element: &mut dyn FnMut(usize) -> Scalar) -> Result<Self> {
+    pub(crate) fn from_fn(
+        dtype: DType,
+        shape: &[usize],
+        element: &mut dyn FnMut(usize) -> Scalar,
+    ) -> Result<Self> {
         Self::from_bytes(dtype, shape, |bytes| {
             for (position, slot) in bytes.chunks_exact_mut(dtype.size()).enumerate() {
                 slot.copy_from_slice(&element(position).bits().to_le_bytes()[..dtype.size()]);
@@ -108,7 +118,8 @@ impl Tensor {
 
     /// The elements as an ndarray view. Integers may be viewed as any integer type of their width.
     pub fn view<T: Element>(&self) -> Result<ArrayViewD<'_, T>> {
-        let elements = if self.bytes.is_empty() { Ok(&[][..]) } else { bytemuck::checked::try_cast_slice(&self.bytes) };
+        let elements =
+            if self.bytes.is_empty() { Ok(&[][..]) } else { bytemuck::checked::try_cast_slice(&self.bytes) };
         let elements = elements.ok().filter(|_| self.dtype.has_bits_of(T::DTYPE));
         let view = elements.and_then(|elements| ArrayViewD::from_shape(self.shape(), elements).ok());
         view.ok_or_else(|| Error::new(format!("the tensor holds {}, not {}", self.dtype, T::DTYPE)))
@@ -140,8 +151,11 @@ impl Tensor {
     fn write_list(&self, f: &mut fmt::Formatter<'_>, axis: usize, start: usize) -> fmt::Result {
         const SHOWN_WHOLE: usize = 1000;
         const EDGE: usize = 3;
-        let Some(&extent) = self.shape.get(axis) else { return f.write_str(&self.dtype.show(self.scalar(start))) };
-        let separator = if axis + 1 == self.shape.len() { ", ".into() } else { format!(",\n{:1$}", "", axis + 1) };
+        let Some(&extent) = self.shape.get(axis) else {
+            return f.write_str(&self.dtype.show(self.scalar(start)));
+        };
+        let separator =
+            if axis + 1 == self.shape.len() { ", ".into() } else { format!(",\n{:1$}", "", axis + 1) };
         let shortened = !f.alternate() && self.element_count() > SHOWN_WHOLE && extent > 2 * EDGE;
         let hidden = if shortened { EDGE..extent - EDGE } else { extent..extent };
         f.write_str("[")?;

@@ -118,7 +118,8 @@ impl<'k> Frame<'k> {
     }
 
     fn push_special(&mut self, slot: &Slot, view: View<'_>) -> Result<()> {
-        let position = self.visited - 1 + if self.key.has_destinations { self.signature.parameters.len() } else { 0 };
+        let position =
+            self.visited - 1 + if self.key.has_destinations { self.signature.parameters.len() } else { 0 };
         if slot.is_passed_by_value() {
             let start = self.words.len();
             self.words.resize(start + slot.word_count, 0);
@@ -131,7 +132,8 @@ impl<'k> Frame<'k> {
         } else if slot.ty.is_memref() {
             return self.push_memref(slot, position, view);
         }
-        let holds_result = (view.lent && !self.key.has_destinations).then(|| self.hold_result(view)).transpose()?;
+        let holds_result =
+            (view.lent && !self.key.has_destinations).then(|| self.hold_result(view)).transpose()?;
         let mut strides = None;
         if view.is_row_major() {
             self.push_row_major(view);
@@ -151,7 +153,9 @@ impl<'k> Frame<'k> {
         let (input, position) = (self.visited - 1, self.held_results);
         let result = self.signature.results.get(position).filter(|result| result.ty.is_tensor());
         let result = result.ok_or_else(|| {
-            Error::new(format!("input {input} is lent mutably, but there is no tensor result {position} for it to hold"))
+            Error::new(format!(
+                "input {input} is lent mutably, but there is no tensor result {position} for it to hold"
+            ))
         })?;
         result.check(view.dtype, view.shape)?;
         self.held_results += 1;
@@ -176,7 +180,9 @@ impl<'k> Frame<'k> {
     }
 
     fn push_copy(&mut self, position: usize, view: View<'_>, layout: &Strided) -> Result<()> {
-        let unfit = || Error::new(format!("input {position} of shape {:?} does not fit its type's layout", view.shape));
+        let unfit = || {
+            Error::new(format!("input {position} of shape {:?} does not fit its type's layout", view.shape))
+        };
         let (strides, offset, length) = lay_out(view.shape, layout).ok_or_else(unfit)?;
         let buffer = allocate(view.dtype, &[length], Buffer::zeroed)?;
         let first = buffer.as_ptr().wrapping_add(offset * view.dtype.size());
@@ -194,7 +200,11 @@ impl<'k> Frame<'k> {
 /// The strides, offset and allocation length for a new array. Dynamic strides step over the static ones.
 fn lay_out(shape: &[usize], layout: &Strided) -> Option<(Strides, usize, usize)> {
     let mut strides: Strides = layout.strides.iter().map(|stride| stride.unwrap_or(0) as isize).collect();
-    let is_row_major = layout.strides.iter().zip(row_major_strides(shape)).all(|(wanted, dense)| wanted.is_none_or(|wanted| wanted == dense as i64));
+    let is_row_major = layout
+        .strides
+        .iter()
+        .zip(row_major_strides(shape))
+        .all(|(wanted, dense)| wanted.is_none_or(|wanted| wanted == dense as i64));
     if is_row_major {
         strides = row_major_strides(shape);
     } else {

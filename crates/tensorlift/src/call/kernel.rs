@@ -15,7 +15,9 @@ use super::results::Returned;
 use super::variants::{Key, Variants};
 use super::{Each, View};
 use crate::signature::{Signature, check_count};
-use crate::{Arguments, Error, Function, Inputs, Outcome, Outputs, Program, Result, Results, Settings, Tensor};
+use crate::{
+    Arguments, Error, Function, Inputs, Outcome, Outputs, Program, Result, Results, Settings, Tensor,
+};
 
 /// A function compiled to machine code. Threads may share it, and it stays usable after an error.
 ///
@@ -162,7 +164,11 @@ impl Kernel {
 
     /// The function that the kernel was compiled from.
     pub fn function(&self) -> Result<Function> {
-        Ok(Function { program: self.program()?, signature: self.signature.clone(), settings: self.settings.clone() })
+        Ok(Function {
+            program: self.program()?,
+            signature: self.signature.clone(),
+            settings: self.settings.clone(),
+        })
     }
 
     /// The places of the timers in a profiled kernel.
@@ -185,7 +191,11 @@ impl Kernel {
     #[cold]
     fn compile(&self, program: Program, key: &Key) -> Result<Code> {
         let program = program.lower_for_calls(&self.signature, &self.settings, key.entry(&self.signature))?;
-        let compile = if self.settings.profile { tensorlift_codegen::compile_profiled } else { tensorlift_codegen::compile };
+        let compile = if self.settings.profile {
+            tensorlift_codegen::compile_profiled
+        } else {
+            tensorlift_codegen::compile
+        };
         compile(&program.module, &self.signature.name).map_err(|fault| program.error(fault))
     }
 
@@ -216,7 +226,12 @@ impl Kernel {
     ///
     /// `frame` must be complete, with its arrays still borrowed, and `results` must fit what is returned.
     #[inline(always)]
-    unsafe fn invoke(&self, frame: &Frame<'_>, results: &mut [u64], options: CallOptions<'_>) -> Result<Buffers> {
+    unsafe fn invoke(
+        &self,
+        frame: &Frame<'_>,
+        results: &mut [u64],
+        options: CallOptions<'_>,
+    ) -> Result<Buffers> {
         let code = self.code(&frame.key)?;
         // SAFETY: the code was compiled for the layouts that the frame found. It writes only to the arrays
         // that the key marks, which are lent mutably, and to memrefs that are lent or copied.
@@ -237,10 +252,15 @@ fn assign(results: Vec<Tensor>, signature: &Signature, outputs: &mut impl Output
     let mut count = 0;
     outputs.lend(&mut Each(|output: View<'_>| {
         count += 1;
-        let Some((result, slot)) = results.get(count - 1).zip(signature.results.get(count - 1)) else { return Ok(()) };
+        let Some((result, slot)) = results.get(count - 1).zip(signature.results.get(count - 1)) else {
+            return Ok(());
+        };
         if !slot.takes(output.dtype) || result.shape() != output.shape {
             let (dtype, shape) = (result.dtype(), result.shape());
-            return Err(Error::new(format!("{slot} is {dtype}{shape:?}, but got {}{:?}", output.dtype, output.shape)));
+            return Err(Error::new(format!(
+                "{slot} is {dtype}{shape:?}, but got {}{:?}",
+                output.dtype, output.shape
+            )));
         }
         result.visit(&mut Each(|result: View<'_>| {
             // SAFETY: the output is lent mutably, and has the result's shape and element size.
@@ -253,6 +273,9 @@ fn assign(results: Vec<Tensor>, signature: &Signature, outputs: &mut impl Output
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Kernel").field("name", &self.signature.name).field("variants", &self.variants.count()).finish()
+        f.debug_struct("Kernel")
+            .field("name", &self.signature.name)
+            .field("variants", &self.variants.count())
+            .finish()
     }
 }

@@ -48,7 +48,12 @@ impl<'k> Returned<'k> {
     /// # Safety
     ///
     /// `words` and `buffers` must be what a call just gave for `slots`, and its arguments must still live.
-    pub(super) unsafe fn read(&mut self, slots: &'k [Slot], mut words: &[u64], mut buffers: Buffers) -> Result<()> {
+    pub(super) unsafe fn read(
+        &mut self,
+        slots: &'k [Slot],
+        mut words: &[u64],
+        mut buffers: Buffers,
+    ) -> Result<()> {
         for slot in slots {
             let own;
             (own, words) = words.split_at(slot.word_count);
@@ -69,7 +74,9 @@ impl<'k> Returned<'k> {
 
     #[inline]
     fn next(&mut self) -> Result<Owned<'k>> {
-        self.results.pop().ok_or_else(|| Error::new(format!("expected more results than the {} there are", self.count)))
+        self.results
+            .pop()
+            .ok_or_else(|| Error::new(format!("expected more results than the {} there are", self.count)))
     }
 }
 
@@ -93,12 +100,19 @@ unsafe fn read_result(slot: &Slot, words: &[u64], buffers: &mut Buffers) -> Resu
     let (base, length, offset) = (words[0], words[1] as usize, words[2] as usize);
     let shape = Shape::from_slice(bytemuck::cast_slice(&words[3..3 + rank]));
     let strides = Strides::from_slice(bytemuck::cast_slice(&words[3 + rank..]));
-    let first = std::ptr::with_exposed_provenance_mut::<u8>(base as usize).wrapping_add(offset.wrapping_mul(slot.dtype.size()));
+    let first = std::ptr::with_exposed_provenance_mut::<u8>(base as usize)
+        .wrapping_add(offset.wrapping_mul(slot.dtype.size()));
     let view = View { first, lent: false, dtype: slot.dtype, shape: &shape, strides: &strides, tensor: None };
     let within = |&(below, span): &(usize, usize)| {
-        span == 0 || offset.checked_sub(below).and_then(|lowest| lowest.checked_add(span)).is_some_and(|end| end <= length)
+        span == 0
+            || offset
+                .checked_sub(below)
+                .and_then(|lowest| lowest.checked_add(span))
+                .is_some_and(|end| end <= length)
     };
-    let (_, span) = reach(&shape, &strides).filter(within).ok_or_else(|| Error::new(format!("{slot} reaches outside its allocation")))?;
+    let (_, span) = reach(&shape, &strides)
+        .filter(within)
+        .ok_or_else(|| Error::new(format!("{slot} reaches outside its allocation")))?;
     // A view is a whole allocation if it is dense and as long.
     if let Some(buffer) = (span == length && view.is_row_major()).then(|| buffers.take(base)).flatten() {
         assert_eq!((buffer.len(), buffer.element_size()), (length, slot.dtype.size()));
@@ -124,7 +138,9 @@ impl<T: Element, D: Dimension> Results for PooledArray<T, D> {
         let Owned { slot, shape, buffer } = returned.next()?;
         if !slot.takes(T::DTYPE) || D::NDIM.is_some_and(|rank| rank != shape.len()) {
             let rank = D::NDIM.unwrap_or(shape.len());
-            return Err(slot.mismatch(format_args!("an array of {} with rank {rank} was asked for", T::DTYPE)));
+            return Err(
+                slot.mismatch(format_args!("an array of {} with rank {rank} was asked for", T::DTYPE))
+            );
         }
         // SAFETY: the buffer holds elements of the slot's type, which has the bits of `T`.
         unsafe { Self::from_buffer(&shape, buffer) }

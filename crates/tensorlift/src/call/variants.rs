@@ -121,7 +121,12 @@ pub(super) struct Variants {
 
 impl Variants {
     #[inline(always)]
-    pub fn get(&self, key: &Key, signature: &Signature, compile: impl FnOnce(&Key) -> Result<Code>) -> Result<&Code> {
+    pub fn get(
+        &self,
+        key: &Key,
+        signature: &Signature,
+        compile: impl FnOnce(&Key) -> Result<Code>,
+    ) -> Result<&Code> {
         let code = if key.specials.is_empty() {
             self.row_major[usize::from(key.has_destinations)].get_or_init(|| compile(key))
         } else {
@@ -132,7 +137,8 @@ impl Variants {
     }
 
     fn find_or_generalize(&self, key: &Key, signature: &Signature) -> &Variant {
-        let variant = self.find(key, MAX_SPECIALIZED).or_else(|| self.find(&key.generalized(signature), usize::MAX));
+        let variant =
+            self.find(key, MAX_SPECIALIZED).or_else(|| self.find(&key.generalized(signature), usize::MAX));
         variant.expect("an unbounded search adds what it lacks")
     }
 

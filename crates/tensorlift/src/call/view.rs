@@ -79,7 +79,11 @@ impl View<'_> {
         let (mut index, mut from, mut to) = (Shape::from_elem(0, outer), 0, 0);
         loop {
             // SAFETY: `from` and `to` are the offsets of one index, from which `run` elements are adjacent.
-            unsafe { self.first.offset(from * size).copy_to_nonoverlapping(target.offset(to * size), (run * size) as usize) };
+            unsafe {
+                self.first
+                    .offset(from * size)
+                    .copy_to_nonoverlapping(target.offset(to * size), (run * size) as usize)
+            };
             let Some(axis) = (0..outer).rfind(|&axis| index[axis] + 1 < self.shape[axis]) else { return };
             for inner in axis + 1..outer {
                 let back = std::mem::take(&mut index[inner]) as isize;

@@ -88,15 +88,21 @@ impl Function {
         let lowered = self.lower(Stage::Loops)?;
         let (mut locs, mut types) = (Vec::new(), Vec::new());
         for func in lowered.module.funcs() {
-            for op in func.walk().into_iter().filter(|&op| matches!(func.kind(op), OpKind::MemRef(MemRefOp::Alloc { .. }))) {
+            for op in func
+                .walk()
+                .into_iter()
+                .filter(|&op| matches!(func.kind(op), OpKind::MemRef(MemRefOp::Alloc { .. })))
+            {
                 locs.push(func.op_loc(op));
                 types.push(func.ty(func.result(op)));
             }
         }
-        let allocations = origins(&locs, lowered.module.source.as_ref()).into_iter().zip(types).map(|(origin, ty)| {
-            let shape = ty.shape().iter().map(|extent| extent.map_or(crate::ANY, |extent| extent as usize));
-            Allocation { origin, dtype: DType::of_signless(ty.elem()), shape: shape.collect() }
-        });
+        let allocations =
+            origins(&locs, lowered.module.source.as_ref()).into_iter().zip(types).map(|(origin, ty)| {
+                let shape =
+                    ty.shape().iter().map(|extent| extent.map_or(crate::ANY, |extent| extent as usize));
+                Allocation { origin, dtype: DType::of_signless(ty.elem()), shape: shape.collect() }
+            });
         Ok(allocations.collect())
     }
 
@@ -124,6 +130,10 @@ impl Function {
             kernel.run_timed(&inputs, &mut totals)
         })?;
         let origins = origins(locs, self.program.module.source.as_ref());
-        Ok(origins.into_iter().zip(totals).map(|(origin, total)| Section { origin, time: total / calls }).collect())
+        Ok(origins
+            .into_iter()
+            .zip(totals)
+            .map(|(origin, total)| Section { origin, time: total / calls })
+            .collect())
     }
 }

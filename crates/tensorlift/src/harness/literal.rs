@@ -50,7 +50,8 @@ fn parse_word(slot: &Slot, text: &str, seed: u64) -> Result<Tensor> {
         }
     };
     let example = || vec!["4"; slot.ty.rank()].join("x");
-    let shape = shape.ok_or_else(|| Error::new(format!("{} needs a shape, as in {word}<{}>", slot.ty, example())))?;
+    let shape =
+        shape.ok_or_else(|| Error::new(format!("{} needs a shape, as in {word}<{}>", slot.ty, example())))?;
     Tensor::from_fn(slot.dtype, &shape, element)
 }
 

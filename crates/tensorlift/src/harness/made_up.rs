@@ -42,8 +42,11 @@ pub(crate) fn candidates<'f>(
                 let range = forced.clone().or(ranges.get(&param).cloned()).or(size).unwrap_or(FREE_INTEGERS);
                 let largest = i64::MAX >> (64 - slot.ty.elem().bits().max(2));
                 let range = range.start..range.end.min(largest.saturating_add(1)).max(range.start + 1);
-                let shape: Vec<usize> = (0..slot.ty.rank()).map(|axis| sizing.extent(param, axis) as usize).collect();
-                Tensor::from_fn(slot.dtype, &shape, &mut |_| random(slot.ty.elem(), range.clone(), &mut generator))
+                let shape: Vec<usize> =
+                    (0..slot.ty.rank()).map(|axis| sizing.extent(param, axis) as usize).collect();
+                Tensor::from_fn(slot.dtype, &shape, &mut |_| {
+                    random(slot.ty.elem(), range.clone(), &mut generator)
+                })
             });
             inputs.collect()
         })
@@ -65,8 +68,13 @@ struct Sizing<'f> {
 impl<'f> Sizing<'f> {
     /// Starts every unknown at `default`, and changes those that a check wants equal to something else.
     fn settle(func: &'f Func, ops: &[Op], default: i64) -> Self {
-        let mut sizing =
-            Self { func, default, unknowns: Default::default(), values: Default::default(), broken_checks: 0 };
+        let mut sizing = Self {
+            func,
+            default,
+            unknowns: Default::default(),
+            values: Default::default(),
+            broken_checks: 0,
+        };
         for &param in func.params() {
             let ty = func.ty(param);
             let dynamic = (0..ty.rank()).filter(|&axis| ty.shape()[axis].is_none()).map(Some);
@@ -84,8 +92,11 @@ impl<'f> Sizing<'f> {
     }
 
     fn is_oversized(&self) -> bool {
-        let size = |param| (0..self.func.ty(param).rank()).map(|axis| self.extent(param, axis)).fold(1, i64::saturating_mul);
-        self.default > 8 && self.unknowns.keys().any(|&(param, axis)| axis.is_none() || size(param) > COMFORTABLE_SIZE)
+        let size = |param| {
+            (0..self.func.ty(param).rank()).map(|axis| self.extent(param, axis)).fold(1, i64::saturating_mul)
+        };
+        self.default > 8
+            && self.unknowns.keys().any(|&(param, axis)| axis.is_none() || size(param) > COMFORTABLE_SIZE)
     }
 
     fn evaluate(&mut self, ops: &[Op]) {
@@ -96,14 +107,17 @@ impl<'f> Sizing<'f> {
             let operands = func.operands(op);
             let result = match func.kind(op) {
                 OpKind::Scalar(scalar) => {
-                    let known: Option<Vec<Scalar>> = operands.iter().map(|&operand| self.value(operand)).collect();
+                    let known: Option<Vec<Scalar>> =
+                        operands.iter().map(|&operand| self.value(operand)).collect();
                     known.and_then(|known| scalar.eval(&known, func.ty(func.result(op)).elem()))
                 }
                 OpKind::Intrinsic(Intrinsic::CheckEqual(_)) => {
                     self.equate(operands[0], operands[1]);
                     self.value(operands[0])
                 }
-                OpKind::Intrinsic(Intrinsic::Require(_)) if self.value(operands[0]) == Some(Scalar::bool(false)) => {
+                OpKind::Intrinsic(Intrinsic::Require(_))
+                    if self.value(operands[0]) == Some(Scalar::bool(false)) =>
+                {
                     match func.producer(operands[0]) {
                         Some((compare, OpKind::Scalar(ScalarOp::CmpI(IntPredicate::Eq)))) => {
                             self.equate(func.operand(compare, 0), func.operand(compare, 1));
@@ -134,7 +148,8 @@ impl<'f> Sizing<'f> {
     }
 
     fn equate(&mut self, left: Value, right: Value) {
-        let Some(numbers) = self.value(left).zip(self.value(right)).filter(|(left, right)| left != right) else {
+        let Some(numbers) = self.value(left).zip(self.value(right)).filter(|(left, right)| left != right)
+        else {
             return;
         };
         self.broken_checks += 1;
@@ -182,7 +197,9 @@ impl<'f> Sizing<'f> {
                 return vec![(operands[0], 0..self.number(operands[1]).unwrap_or(self.default))];
             }
             OpKind::Scalar(scalar) if scalar.may_fault() => return vec![(operands[1], 1..FREE_INTEGERS.end)],
-            OpKind::Tensor(TensorOp::ExtractSlice(spec)) | OpKind::MemRef(MemRefOp::Subview(spec)) => (operands[0], spec),
+            OpKind::Tensor(TensorOp::ExtractSlice(spec)) | OpKind::MemRef(MemRefOp::Subview(spec)) => {
+                (operands[0], spec)
+            }
             OpKind::Tensor(TensorOp::InsertSlice(spec)) => (operands[1], spec),
             _ => return Vec::new(),
         };
@@ -203,7 +220,8 @@ impl<'f> Sizing<'f> {
         let Some((op, kind)) = func.producer(value) else {
             let owner = func.defining_block(value).and_then(|block| Some((block, func.block_owner(block)?)));
             return owner.map_or_else(Vec::new, |(block, owner)| {
-                let position = func.arguments(block).iter().position(|&argument| argument == value).unwrap_or(0);
+                let position =
+                    func.arguments(block).iter().position(|&argument| argument == value).unwrap_or(0);
                 match func.kind(owner) {
                     OpKind::Linalg(_) => same(&func.operands(owner)[position..=position]),
                     OpKind::Scf(ScfOp::For) if position > 0 => same(&[func.operand(owner, position + 2)]),

@@ -78,7 +78,9 @@ impl Function {
                 Err(fault) => first_fault = first_fault.or(Some(fault)),
             }
         }
-        Err(first_fault.expect("there are candidates").with_note("no valid inputs could be made up, so give some"))
+        Err(first_fault
+            .expect("there are candidates")
+            .with_note("no valid inputs could be made up, so give some"))
     }
 }
 
@@ -118,7 +120,11 @@ impl Kernel {
 
     /// Fails, with the first difference, unless the kernel gives the arrays that `reference` makes of the
     /// same inputs. [`Outcome`] says how closely they must agree.
-    pub fn check_against<I: Inputs, R: Inputs>(&self, inputs: I, reference: impl FnOnce(I) -> R) -> Result<()> {
+    pub fn check_against<I: Inputs, R: Inputs>(
+        &self,
+        inputs: I,
+        reference: impl FnOnce(I) -> R,
+    ) -> Result<()> {
         self.run(&inputs)?.compare_results(reference(inputs))
     }
 

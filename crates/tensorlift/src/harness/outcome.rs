@@ -80,8 +80,9 @@ fn compare(what: &str, actual: &Tensor, expected: &Tensor, tolerance: Tolerance)
     }
     let mut differences = tolerance.differences(actual, expected);
     let Some(first) = differences.next() else { return Ok(()) };
-    let index: Vec<usize> =
-        (0..shape.len()).map(|axis| first / shape[axis + 1..].iter().product::<usize>() % shape[axis]).collect();
+    let index: Vec<usize> = (0..shape.len())
+        .map(|axis| first / shape[axis + 1..].iter().product::<usize>() % shape[axis])
+        .collect();
     Err(Error::new(format!(
         "{what} differs in {} of {} elements, first at {index:?}: got {}, expected {}",
         1 + differences.count(),
@@ -98,8 +99,11 @@ fn compare_printed(actual: &str, expected: &str, tolerance: Tolerance) -> Result
             (None, None) => break,
             (Some(got), Some(wanted)) if got == wanted || tolerance.allows_text(got, wanted) => {}
             (got, wanted) => {
-                let [got, wanted] = [got, wanted].map(|line| line.map_or("nothing".into(), |line| format!("{line:?}")));
-                return Err(Error::new(format!("printed line {number} differs: got {got}, expected {wanted}")));
+                let [got, wanted] =
+                    [got, wanted].map(|line| line.map_or("nothing".into(), |line| format!("{line:?}")));
+                return Err(Error::new(format!(
+                    "printed line {number} differs: got {got}, expected {wanted}"
+                )));
             }
         }
     }

@@ -16,7 +16,12 @@ impl Tolerance {
     /// What `op` allows for.
     pub fn of(func: &Func, op: Op) -> Self {
         let accumulates = || {
-            let sums = |inner| matches!(func.kind(inner), OpKind::Scalar(ScalarOp::AddF | ScalarOp::SubF | ScalarOp::MulF | ScalarOp::Fma));
+            let sums = |inner| {
+                matches!(
+                    func.kind(inner),
+                    OpKind::Scalar(ScalarOp::AddF | ScalarOp::SubF | ScalarOp::MulF | ScalarOp::Fma)
+                )
+            };
             func.walk_regions(func.regions(op)).into_iter().any(sums)
         };
         let reordered = match func.kind(op) {
@@ -81,7 +86,8 @@ impl Tolerance {
                 return got.bits() != wanted.bits();
             }
             let (got, wanted) = (got.to_f64(), wanted.to_f64());
-            let close = inexact && wanted.is_finite() && (got - wanted).abs() <= relative * (wanted.abs() + typical);
+            let close =
+                inexact && wanted.is_finite() && (got - wanted).abs() <= relative * (wanted.abs() + typical);
             !(close || got.is_nan() && wanted.is_nan())
         })
     }
@@ -90,7 +96,8 @@ impl Tolerance {
 /// What an element that cancellation left near zero is measured against: the median magnitude of a sample.
 fn typical_magnitude(tensor: &Tensor) -> f64 {
     let count = tensor.element_count();
-    let sample = (0..count).step_by((count / 1024) | 1).map(|position| tensor.scalar(position).to_f64().abs());
+    let sample =
+        (0..count).step_by((count / 1024) | 1).map(|position| tensor.scalar(position).to_f64().abs());
     let mut sample: Vec<f64> = sample.filter(|magnitude| magnitude.is_finite() && *magnitude > 0.0).collect();
     sample.sort_by(f64::total_cmp);
     let median = sample.get(sample.len() / 2).copied().unwrap_or(0.0);
