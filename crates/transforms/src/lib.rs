@@ -3,6 +3,7 @@
 //! This crate maps IR to IR. It knows nothing of the code generator or of files.
 
 mod bufferize;
+mod constants;
 mod contraction;
 mod fuse;
 mod legalize;
@@ -14,7 +15,8 @@ mod rewrite;
 pub mod rewrites;
 mod schedule;
 
+pub use constants::Evaluator;
 pub use options::{Entry, Layout, Options, Parameter};
 pub use passes::{Pass, PassContext, Remark};
-pub use pipeline::{Stage, lower};
+pub use pipeline::{Stage, lower, lower_evaluating};
 pub use rewrite::{Listener, PatternSet, Rewrite, Rewriter, rewrite};

@@ -2,7 +2,7 @@
 
 use tensorlift_ir::{Module, Result};
 
-use crate::{Options, bufferize, contraction, fuse, legalize, prepare, schedule};
+use crate::{Evaluator, Options, bufferize, constants, contraction, fuse, legalize, prepare, schedule};
 
 /// A point in the pipeline, at which the program prints, parses and runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,10 +29,18 @@ impl Stage {
 
 /// Takes a verified module from the first stage to `goal`.
 pub fn lower(module: &mut Module, goal: Stage, options: &Options) -> Result<()> {
+    lower_evaluating(module, goal, options, None)
+}
+
+/// Like [`lower`]. Given a way to run code, it also does the work on constants alone, ahead of fusion.
+pub fn lower_evaluating(module: &mut Module, goal: Stage, options: &Options, evaluator: Option<Evaluator>) -> Result<()> {
     if goal >= Stage::Linalg {
         prepare::run(module, options)?;
     }
     if goal >= Stage::Fused && options.optimize {
+        if let Some(evaluate) = evaluator {
+            module.bodies_mut().into_iter().for_each(|func| constants::run(func, evaluate));
+        }
         module.bodies_mut().into_iter().for_each(fuse::run);
     }
     if goal >= Stage::Buffers {
