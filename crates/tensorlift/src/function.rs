@@ -174,11 +174,17 @@ impl Program {
         let options = Options { entry: Some(entry), ..settings.options.clone() };
         let evaluate = |module| {
             let program = Program { module: Arc::new(module), declared: None, text: None };
-            let outcome = program.function(None).ok()?.with_settings(settings.clone()).run(Engine::Native, ());
+            let outcome =
+                program.function(None).ok()?.with_settings(settings.clone()).run(Engine::Native, ());
             Some(outcome.ok()?.results.into_iter().map(|tensor| tensor.bytes).collect())
         };
-        tensorlift_transforms::lower_evaluating(Arc::make_mut(&mut self.module), Stage::Loops, &options, Some(&evaluate))
-            .map_err(|fault| self.error(fault))?;
+        tensorlift_transforms::lower_evaluating(
+            Arc::make_mut(&mut self.module),
+            Stage::Loops,
+            &options,
+            Some(&evaluate),
+        )
+        .map_err(|fault| self.error(fault))?;
         self.text = None;
         Ok(self)
     }

@@ -33,7 +33,12 @@ pub fn lower(module: &mut Module, goal: Stage, options: &Options) -> Result<()> 
 }
 
 /// Like [`lower`]. Given a way to run code, it also does the work on constants alone, ahead of fusion.
-pub fn lower_evaluating(module: &mut Module, goal: Stage, options: &Options, evaluator: Option<Evaluator>) -> Result<()> {
+pub fn lower_evaluating(
+    module: &mut Module,
+    goal: Stage,
+    options: &Options,
+    evaluator: Option<Evaluator>,
+) -> Result<()> {
     if goal >= Stage::Linalg {
         prepare::run(module, options)?;
     }

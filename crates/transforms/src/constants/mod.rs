@@ -29,7 +29,8 @@ pub(crate) fn run(func: &mut Func, evaluate: Evaluator) {
     module.push(initialiser(func, &ops, &values));
     for (&value, bytes) in values.iter().zip(evaluate(module).unwrap_or_default()) {
         let (op, ty) = (func.defining_op(value).expect("it is a result"), func.ty(value).clone());
-        let constant = Builder::before(func, op).value(OpKind::Constant(Dense::Elements(ty.elem(), bytes)), &[], ty);
+        let constant =
+            Builder::before(func, op).value(OpKind::Constant(Dense::Elements(ty.elem(), bytes)), &[], ty);
         func.replace_uses(value, constant);
     }
     for &op in ops.iter().rev() {
@@ -56,22 +57,28 @@ fn worth_storing(func: &Func, ops: &[Op]) -> Vec<Value> {
     let mut largest_source = SecondaryMap::<Op, Option<usize>>::new();
     for &op in ops {
         let is_plain = !func.is_terminator(op) && func.effects(op) <= Effects::MayFault;
-        let source = |value: Value| largest_source[func.defining_op(value).filter(|_| !func.ty(value).is_memref())?];
-        let largest = inputs(func, op).try_fold(stored_bytes(func, op), |largest, value| Some(largest.max(source(value)?)));
+        let source =
+            |value: Value| largest_source[func.defining_op(value).filter(|_| !func.ty(value).is_memref())?];
+        let largest = inputs(func, op)
+            .try_fold(stored_bytes(func, op), |largest, value| Some(largest.max(source(value)?)));
         largest_source[op] = largest.filter(|_| is_plain && !matches!(func.kind(op), OpKind::Scf(_)));
     }
 
     let (mut needed, mut values) = (EntitySet::<Value>::new(), Vec::new());
     for &op in ops.iter().rev() {
-        let results: Vec<Value> = func.results(op).iter().copied().filter(|&result| needed.contains(result)).collect();
+        let results: Vec<Value> =
+            func.results(op).iter().copied().filter(|&result| needed.contains(result)).collect();
         let fits = |limit: usize| {
             results.iter().map(|&result| func.ty(result)).all(|ty| {
-                ty.element_count().is_some_and(|count| (1..=(limit / ty.elem().bytes()) as i64).contains(&count))
+                ty.element_count()
+                    .is_some_and(|count| (1..=(limit / ty.elem().bytes()) as i64).contains(&count))
             })
         };
         let computes = || {
             func.structured(op).is_some()
-                && func.ops(func.region_block(op, 0)).any(|inner| matches!(func.kind(inner), OpKind::Scalar(_)))
+                && func
+                    .ops(func.region_block(op, 0))
+                    .any(|inner| matches!(func.kind(inner), OpKind::Scalar(_)))
         };
         match largest_source[op] {
             Some(limit) if results.is_empty() || computes() && fits(limit) => values.extend(results),
