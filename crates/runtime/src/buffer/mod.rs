@@ -144,8 +144,9 @@ impl fmt::Debug for Buffer {
 pub struct Buffers(FxHashMap<usize, Buffer>);
 
 impl Buffers {
-    pub(crate) fn insert(&mut self, buffer: Buffer) {
-        self.0.insert(buffer.start.addr(), buffer);
+    /// Returns the buffer's address.
+    pub fn insert(&mut self, buffer: Buffer) -> *mut u8 {
+        self.0.entry(buffer.start.addr()).insert_entry(buffer).get().start
     }
 
     /// Takes the buffer that starts at `base`. `None` if the call did not allocate it, as with an
