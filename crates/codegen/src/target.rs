@@ -8,6 +8,7 @@ use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use target_lexicon::{Architecture, Triple};
 use tensorlift_ir::{Error, Result};
+use tensorlift_runtime::routines::Cpu;
 
 /// x86-64-v2, which has every instruction that the code generator relies on.
 const X86_BASELINE: [&str; 5] = ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"];
@@ -25,8 +26,12 @@ pub struct Target {
 impl Target {
     pub fn host() -> Result<&'static Self> {
         static HOST: LazyLock<Result<Target>> = LazyLock::new(|| {
+            #[cfg(target_arch = "x86_64")]
+            if !(is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("popcnt")) {
+                return Err(Error::unlocated("native code needs a processor with SSE4.2"));
+            }
             let mut builder = Target::builder(Triple::host())?;
-            if !tensorlift_runtime::baseline_only() {
+            if Cpu::host() != Cpu::BASELINE {
                 cranelift_native::infer_native_flags(&mut builder).map_err(Error::unlocated)?;
             }
             Target::new(&builder)

@@ -1,6 +1,7 @@
 //! Blocks, branches and the scopes that they open.
 
-use cranelift_codegen::ir::{self as clif, Block, BlockArg, Inst, InstBuilder};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, Block, BlockArg, Inst, InstBuilder, InstructionData, Opcode};
 use smallvec::SmallVec;
 
 use super::{Emitter, Reg, Regs, Scope};
@@ -44,6 +45,19 @@ impl Emitter<'_> {
 
     pub fn branch(&mut self, condition: Reg, taken: Edge, otherwise: Edge) -> Inst {
         self.ins().brif(condition, taken.0, &block_arguments(taken.1), otherwise.0, &block_arguments(otherwise.1))
+    }
+
+    /// Steps a loop counter. The sum is never shared with one in the body, so it can take the counter's register.
+    pub fn advance(&mut self, counter: Reg, step: Reg) -> Reg {
+        self.available.remove(&(InstructionData::Binary { opcode: Opcode::Iadd, args: [counter, step] }, I64));
+        self.ins().iadd(counter, step)
+    }
+
+    /// Returns `status`, through an epilogue that all faults share.
+    pub fn leave(&mut self, status: Reg) {
+        let exit = self.fault_exit.unwrap_or_else(|| self.cold_block());
+        self.fault_exit = Some(exit);
+        self.jump((exit, &[status]));
     }
 
     /// Opens code that may not run: a loop if `loop_entry` is the branch into it, else an arm.

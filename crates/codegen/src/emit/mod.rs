@@ -32,6 +32,8 @@ pub const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
 /// A load that gives the same value anywhere in the function.
 pub const INVARIANT: MemFlagsData = ACCESS.with_readonly().with_can_move();
 
+pub const LITTLE_ENDIAN: MemFlagsData = MemFlagsData::new().with_endianness(Endianness::Little);
+
 type Expression = (InstructionData, clif::Type);
 
 #[derive(Default)]
@@ -47,6 +49,7 @@ pub struct Emitter<'f> {
     pub target: &'f Target,
     builder: FunctionBuilder<'f>,
     scopes: Vec<Scope>,
+    fault_exit: Option<clif::Block>,
     /// The scope of each value. Constants are in the outermost.
     levels: SecondaryMap<Reg, usize>,
     available: FxHashMap<Expression, Inst>,
@@ -69,10 +72,17 @@ impl<'f> Emitter<'f> {
         let parameters = builder.block_params(entry).into();
         let (levels, available, shuffle_masks, origins) = Default::default();
         let scopes = vec![Scope::default()];
-        (Self { target, builder, scopes, levels, available, shuffle_masks, origins }, parameters)
+        (Self { target, builder, scopes, fault_exit: None, levels, available, shuffle_masks, origins }, parameters)
     }
 
+    /// Ends the function with a status of 0.
     pub fn finish(mut self) {
+        let success = self.index(0);
+        self.ins().return_(&[success]);
+        if let Some(exit) = self.fault_exit {
+            let status = self.continue_in(exit, &[I64]);
+            self.ins().return_(&status);
+        }
         self.remove_dead_code();
         self.builder.seal_all_blocks();
         self.builder.finalize(self.target.isa.frontend_config());
@@ -115,7 +125,7 @@ impl<'f> Emitter<'f> {
         match self.bits(reg) {
             _ if self.ty(reg) == ty => reg,
             Some(bits) => self.constant(ty, bits),
-            None => self.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), reg),
+            None => self.ins().bitcast(ty, LITTLE_ENDIAN, reg),
         }
     }
 
@@ -128,10 +138,13 @@ impl<'f> Emitter<'f> {
 
     /// Byte `i` of the result is byte `mask[i]` of the two registers laid end to end.
     pub fn shuffle(&mut self, first: Reg, second: Reg, mask: [u8; 16]) -> Reg {
-        let immediates = &mut self.builder.func.dfg.immediates;
-        let mask = *self.shuffle_masks.entry(mask).or_insert_with(|| immediates.push(mask[..].into()));
-        let [first, second] = [first, second].map(|reg| self.bitcast(I8X16, reg));
+        let ([first, second], mask) = ([first, second].map(|reg| self.bitcast(I8X16, reg)), self.shuffle_mask(mask));
         self.ins().shuffle(first, second, mask)
+    }
+
+    pub fn shuffle_mask(&mut self, mask: [u8; 16]) -> clif::Immediate {
+        let immediates = &mut self.builder.func.dfg.immediates;
+        *self.shuffle_masks.entry(mask).or_insert_with(|| immediates.push(mask[..].into()))
     }
 
     /// The address of `bytes` new bytes of the frame, aligned to 16.

@@ -99,10 +99,10 @@ impl Emitter<'_> {
     fn assemble(&mut self, direct: ByteSources) -> Reg {
         // Reading through earlier shuffles often leaves them unused.
         let origin = |(register, at): (Reg, u8)| {
-            self.origins.get(&register).map_or(Some((register, at)), |bytes| bytes[usize::from(at)])
+            self.origins.get(&register).and_then(|bytes| bytes[usize::from(at)]).unwrap_or((register, at))
         };
-        let composed = direct.map(|byte| byte.and_then(origin));
-        let use_composed = (1..=registers_of(&direct).len()).contains(&registers_of(&composed).len());
+        let composed = direct.map(|byte| byte.map(origin));
+        let use_composed = registers_of(&composed).len() <= registers_of(&direct).len();
         let wanted = if use_composed { composed } else { direct };
         if let Some(register) = in_place(&wanted) {
             return register;

@@ -15,12 +15,26 @@ use rustc_hash::FxHashMap;
 pub const MAX_ALLOCATION_BYTES: usize = 1 << 40;
 
 /// The system has no room for a buffer, or it would pass [`MAX_ALLOCATION_BYTES`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("cannot allocate {} bytes", *length as u128 * *element_size as u128)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AllocationError {
+    /// `usize::MAX` stands for any count that overflows.
     pub length: usize,
     pub element_size: usize,
 }
+
+impl fmt::Display for AllocationError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.length as u128 * self.element_size as u128 {
+            _ if self.length == usize::MAX => f.write_str("cannot allocate a buffer whose size overflows"),
+            bytes if bytes > MAX_ALLOCATION_BYTES as u128 => {
+                write!(f, "cannot allocate {bytes} bytes: the limit is {MAX_ALLOCATION_BYTES}")
+            }
+            bytes => write!(f, "cannot allocate {bytes} bytes: out of memory"),
+        }
+    }
+}
+
+impl std::error::Error for AllocationError {}
 
 enum Memory {
     /// `None` once the block has moved to the pool or into a `Vec`.
