@@ -32,8 +32,10 @@ pub struct Code {
 
 /// A new buffer with the initial contents of `global`. Returns its address.
 fn instantiate(global: &Global, buffers: &mut Buffers) -> Result<u64> {
-    let (length, size) = (global.ty.element_count().map_or(usize::MAX, |count| count as usize), global.ty.elem().bytes());
-    let mut buffer = Buffer::zeroed(length, size).map_err(|error| Error::new(global.loc, error.to_string()))?;
+    let (length, size) =
+        (global.ty.element_count().map_or(usize::MAX, |count| count as usize), global.ty.elem().bytes());
+    let mut buffer =
+        Buffer::zeroed(length, size).map_err(|error| Error::new(global.loc, error.to_string()))?;
     match &global.initial {
         Some(Dense::Elements(_, bytes)) => buffer.bytes_mut().copy_from_slice(bytes),
         Some(Dense::Splat(scalar)) if scalar.bits() != 0 => {
@@ -59,7 +61,8 @@ impl Code {
         Ok(Self {
             // SAFETY: every function of the module is lowered with this signature.
             entry: unsafe { mem::transmute::<*const u8, Entry>(executable.entry()) },
-            is_plain: executable.stack_bytes <= MAX_BORROWED_STACK_BYTES && globals.iter().all(|global| global.constant),
+            is_plain: executable.stack_bytes <= MAX_BORROWED_STACK_BYTES
+                && globals.iter().all(|global| global.constant),
             executable,
             faults: unit.faults,
             sections: unit.sections.unwrap_or_default(),
@@ -79,7 +82,12 @@ impl Code {
     /// function. Every element of a memref argument must lie in its allocation, agree with its type, be
     /// aligned, and stay readable, or exclusively writable if the function writes it, during the call.
     #[inline]
-    pub unsafe fn call(&self, arguments: &[u64], results: &mut [u64], options: CallOptions) -> Result<Buffers> {
+    pub unsafe fn call(
+        &self,
+        arguments: &[u64],
+        results: &mut [u64],
+        options: CallOptions,
+    ) -> Result<Buffers> {
         // SAFETY: both take the caller's word.
         unsafe {
             if self.is_plain {
@@ -107,9 +115,16 @@ impl Code {
     ///
     /// As for `call`.
     #[cold]
-    unsafe fn prepare_and_enter(&self, arguments: &[u64], results: &mut [u64], options: CallOptions) -> Result<Buffers> {
+    unsafe fn prepare_and_enter(
+        &self,
+        arguments: &[u64],
+        results: &mut [u64],
+        options: CallOptions,
+    ) -> Result<Buffers> {
         let (mut addresses, mut buffers) = (self.addresses.clone(), Buffers::default());
-        for (global, address) in self.globals.iter().zip(&mut addresses).filter(|(global, _)| !global.constant) {
+        for (global, address) in
+            self.globals.iter().zip(&mut addresses).filter(|(global, _)| !global.constant)
+        {
             *address = instantiate(global, &mut buffers)?;
         }
         let run = move |options| {
@@ -126,7 +141,8 @@ impl Code {
             // The pool's threads have ordinary stacks, so they take no part.
             let builder = thread::Builder::new().stack_size(stack_bytes + HOST_STACK_BYTES);
             let thread = builder.spawn_scoped(scope, || run(CallOptions { threads: 1, ..options }));
-            let no_room = |error| Error::unlocated(format!("cannot get {stack_bytes} bytes of stack: {error}"));
+            let no_room =
+                |error| Error::unlocated(format!("cannot get {stack_bytes} bytes of stack: {error}"));
             thread.map_err(no_room)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }

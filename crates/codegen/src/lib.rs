@@ -55,7 +55,8 @@ pub enum Format {
 /// The code that [`compile`] would make, as text, for this machine or for a target triple.
 pub fn emit(module: &Module, entry: &str, triple: Option<&str>, format: Format) -> Result<String> {
     let named = triple.map(Target::named).transpose()?;
-    let unit = Unit::lower(module, entry, named.as_ref().map_or_else(Target::host, Ok)?, false)?;
+    let target = if let Some(named) = &named { named } else { Target::host()? };
+    let unit = Unit::lower(module, entry, target, false)?;
     let mut text = String::new();
     for (position, mut function) in unit.functions.into_iter().enumerate().rev() {
         function.clif.name = cranelift_codegen::ir::UserFuncName::user(0, position as u32);

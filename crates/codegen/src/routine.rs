@@ -49,8 +49,8 @@ impl Emitter<'_> {
         let output = self.stack_bytes((count * result.bytes()).next_multiple_of(16));
         let row = ScalarOp::ALL.iter().position(|&row| row == op).expect("the table has every op");
         let types = operands.iter().rev().fold(0, |types, operand| types << 8 | operand.elem as usize);
-        let [row, types, arity, lanes]: [Reg; 4] =
-            [row, types << 8 | result as usize, operands.len(), count].map(|number| self.index(number as i64));
+        let [row, types, arity, lanes]: [Reg; 4] = [row, types << 8 | result as usize, operands.len(), count]
+            .map(|number| self.index(number as i64));
         self.call_host(evaluate as *const (), &[row, types, arity, addresses, output, lanes]);
         self.reload(result, count, output)
     }

@@ -48,7 +48,8 @@ impl Target {
 
     fn builder(triple: Triple) -> Result<isa::Builder> {
         use target_lexicon::Aarch64Architecture::Aarch64;
-        let unsupported = Error::unlocated(format!("cannot compile for `{triple}`: only for x86-64 and AArch64"));
+        let unsupported =
+            Error::unlocated(format!("cannot compile for `{triple}`: only for x86-64 and AArch64"));
         let features = match triple.architecture {
             Architecture::X86_64 => &X86_BASELINE[..],
             Architecture::Aarch64(Aarch64) => &[],
@@ -83,6 +84,10 @@ impl Target {
     /// The C signature of a function from this many words to one.
     pub fn signature(&self, parameters: usize) -> Signature {
         let word = AbiParam::new(types::I64);
-        Signature { params: vec![word; parameters], returns: vec![word], call_conv: self.isa.default_call_conv() }
+        Signature {
+            params: vec![word; parameters],
+            returns: vec![word],
+            call_conv: self.isa.default_call_conv(),
+        }
     }
 }

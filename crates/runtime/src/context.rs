@@ -51,7 +51,8 @@ impl<'a> Context<'a> {
 
     /// A buffer that lives until it is released or the call ends. Null if there is no room.
     pub extern "C" fn allocate(&mut self, length: usize, element_size: usize, zeroed: u64) -> *mut u8 {
-        Buffer::new(length, element_size, zeroed != 0).map_or(ptr::null_mut(), |buffer| self.buffers.insert(buffer))
+        Buffer::new(length, element_size, zeroed != 0)
+            .map_or(ptr::null_mut(), |buffer| self.buffers.insert(buffer))
     }
 
     /// Does nothing to memory that this context did not allocate.

@@ -117,7 +117,8 @@ impl Mailbox {
 
 /// The number of threads that a request stands for: 0 is one per core.
 pub fn thread_count(requested: usize) -> usize {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, num::NonZero::get));
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, num::NonZero::get));
     if requested == 0 { *CORES } else { requested }.min(MAX_THREADS)
 }
 
@@ -157,7 +158,8 @@ mod tests {
             for_each_range(count, threads, &|rows| {
                 for row in rows {
                     for_each_range(3, threads, &|columns| {
-                        columns.for_each(|column| _ = visits[(row * 3 + column) as usize].fetch_add(1, Relaxed));
+                        columns
+                            .for_each(|column| _ = visits[(row * 3 + column) as usize].fetch_add(1, Relaxed));
                     });
                 }
             });

@@ -38,7 +38,8 @@ fn failure(error: impl Display) -> Error {
 fn run_cranelift(target: &Target, context: &mut Context, function: clif::Function) -> Result<()> {
     let is_huge = function.dfg.num_insts() > MAX_CAREFUL_INSTRUCTIONS;
     context.func = function;
-    let compiled = context.compile(&**if is_huge { &target.hasty_isa } else { &target.isa }, &mut ControlPlane::default());
+    let compiled = context
+        .compile(&**if is_huge { &target.hasty_isa } else { &target.isa }, &mut ControlPlane::default());
     compiled.map(drop).map_err(|error| failure(format_args!("{:?}", error.inner)))
 }
 
@@ -55,8 +56,10 @@ fn machine_code(target: &Target, context: &mut Context, function: clif::Function
     let buffer = &context.compiled_code().expect("it was just compiled").buffer;
     let relocate = |relocation| ModuleReloc::from_mach_reloc(relocation, &context.func, FuncId::from_u32(0));
     // The return address and the saved frame pointer come on top.
-    let frame_bytes = buffer.frame_layout().expect("compiled code has a frame").frame_to_fp_offset as usize + 16;
-    let bytes = stand_ins::replace(target, buffer).ok_or_else(|| failure("an unexpected instruction encoding"))?;
+    let frame_bytes =
+        buffer.frame_layout().expect("compiled code has a frame").frame_to_fp_offset as usize + 16;
+    let bytes =
+        stand_ins::replace(target, buffer).ok_or_else(|| failure("an unexpected instruction encoding"))?;
     Ok(MachineCode { bytes, relocations: buffer.relocs().iter().map(relocate).collect(), frame_bytes })
 }
 
@@ -120,7 +123,9 @@ impl Executable {
         let stack_bytes = depth * stacks.into_iter().max().unwrap_or(0);
 
         // One arena keeps all the functions within reach of each other's 32-bit displacements.
-        let room = |code: &MachineCode| code.bytes.len() + FUNCTION_ALIGNMENT + code.relocations.len() * VENEER_BYTES;
+        let room = |code: &MachineCode| {
+            code.bytes.len() + FUNCTION_ALIGNMENT + code.relocations.len() * VENEER_BYTES
+        };
         let arena = ArenaMemoryProvider::new_with_size(2 * compiled.iter().map(room).sum::<usize>());
         let mut builder = JITBuilder::with_isa(target.isa.clone(), default_libcall_names());
         builder.memory_provider(Box::new(arena.map_err(failure)?));
@@ -143,7 +148,9 @@ fn load(module: &mut JITModule, compiled: &[MachineCode], entry: usize) -> Resul
     let signature = module.make_signature();
     for code in compiled {
         let id = module.declare_anonymous_function(&signature).map_err(failure)?;
-        module.define_function_bytes(id, FUNCTION_ALIGNMENT as u64, &code.bytes, &code.relocations).map_err(failure)?;
+        module
+            .define_function_bytes(id, FUNCTION_ALIGNMENT as u64, &code.bytes, &code.relocations)
+            .map_err(failure)?;
     }
     module.finalize_definitions().map_err(failure)?;
     Ok(module.get_finalized_function(FuncId::from_u32(entry as u32)).expose_provenance())

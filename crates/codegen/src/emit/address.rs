@@ -49,7 +49,11 @@ impl Sum {
             match (opcode, e.literal(right)) {
                 (Opcode::Iadd | Opcode::Isub, _) => {
                     self.add(e, left, factor);
-                    return self.add(e, right, if opcode == Opcode::Iadd { factor } else { factor.wrapping_neg() });
+                    return self.add(
+                        e,
+                        right,
+                        if opcode == Opcode::Iadd { factor } else { factor.wrapping_neg() },
+                    );
                 }
                 (Opcode::Imul, Some(scale)) => return self.add(e, left, factor.wrapping_mul(scale)),
                 (Opcode::Ishl, Some(shift)) => return self.add(e, left, factor.wrapping_shl(shift as u32)),

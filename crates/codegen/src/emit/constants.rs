@@ -110,7 +110,9 @@ impl Emitter<'_> {
         let from = self.ty(reg);
         match self.literal(reg) {
             _ if from == ty => reg,
-            Some(literal) => self.repeated(ty, if signed { literal } else { literal & lane_mask(from) as i64 }),
+            Some(literal) => {
+                self.repeated(ty, if signed { literal } else { literal & lane_mask(from) as i64 })
+            }
             None if from.bits() > ty.bits() => self.ins().ireduce(ty, reg),
             None if signed => self.ins().sextend(ty, reg),
             None => self.ins().uextend(ty, reg),

@@ -44,12 +44,19 @@ impl Emitter<'_> {
     }
 
     pub fn branch(&mut self, condition: Reg, taken: Edge, otherwise: Edge) -> Inst {
-        self.ins().brif(condition, taken.0, &block_arguments(taken.1), otherwise.0, &block_arguments(otherwise.1))
+        self.ins().brif(
+            condition,
+            taken.0,
+            &block_arguments(taken.1),
+            otherwise.0,
+            &block_arguments(otherwise.1),
+        )
     }
 
     /// Steps a loop counter. The sum is never shared with one in the body, so it can take the counter's register.
     pub fn advance(&mut self, counter: Reg, step: Reg) -> Reg {
-        self.available.remove(&(InstructionData::Binary { opcode: Opcode::Iadd, args: [counter, step] }, I64));
+        self.available
+            .remove(&(InstructionData::Binary { opcode: Opcode::Iadd, args: [counter, step] }, I64));
         self.ins().iadd(counter, step)
     }
 

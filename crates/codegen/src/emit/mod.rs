@@ -12,8 +12,8 @@ mod control;
 pub use address::Address;
 use cranelift_codegen::ir::types::{I8X16, I64};
 use cranelift_codegen::ir::{
-    self as clif, DataFlowGraph, Endianness, Inst, InstBuilder, InstBuilderBase, InstructionData, MemFlagsData,
-    Opcode, StackSlotData, StackSlotKind,
+    self as clif, DataFlowGraph, Endianness, Inst, InstBuilder, InstBuilderBase, InstructionData,
+    MemFlagsData, Opcode, StackSlotData, StackSlotKind,
 };
 use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -72,7 +72,10 @@ impl<'f> Emitter<'f> {
         let parameters = builder.block_params(entry).into();
         let (levels, available, shuffle_masks, origins) = Default::default();
         let scopes = vec![Scope::default()];
-        (Self { target, builder, scopes, fault_exit: None, levels, available, shuffle_masks, origins }, parameters)
+        (
+            Self { target, builder, scopes, fault_exit: None, levels, available, shuffle_masks, origins },
+            parameters,
+        )
     }
 
     /// Ends the function with a status of 0.
@@ -138,7 +141,8 @@ impl<'f> Emitter<'f> {
 
     /// Byte `i` of the result is byte `mask[i]` of the two registers laid end to end.
     pub fn shuffle(&mut self, first: Reg, second: Reg, mask: [u8; 16]) -> Reg {
-        let ([first, second], mask) = ([first, second].map(|reg| self.bitcast(I8X16, reg)), self.shuffle_mask(mask));
+        let ([first, second], mask) =
+            ([first, second].map(|reg| self.bitcast(I8X16, reg)), self.shuffle_mask(mask));
         self.ins().shuffle(first, second, mask)
     }
 
@@ -181,7 +185,9 @@ impl<'f> Emitter<'f> {
     pub fn are_successive_loads(&self, regs: &[Reg]) -> bool {
         let is_load = |&reg: &Reg| {
             self.levels[reg] == self.level()
-                && self.definition(reg).is_some_and(|data| data.opcode() == Opcode::Load && !self.is_pure(data))
+                && self
+                    .definition(reg)
+                    .is_some_and(|data| data.opcode() == Opcode::Load && !self.is_pure(data))
         };
         regs.iter().all(is_load) && regs.is_sorted_by(|earlier, later| earlier < later)
     }
@@ -222,7 +228,8 @@ impl<'f> Emitter<'f> {
         if pure {
             let operands = data.arguments(&self.dfg().value_lists);
             let deepest = operands.iter().map(|&operand| self.levels[operand]).max().unwrap_or(0);
-            level = (deepest..level).find(|&outer| self.scopes[outer + 1].loop_entry.is_some()).unwrap_or(level);
+            level =
+                (deepest..level).find(|&outer| self.scopes[outer + 1].loop_entry.is_some()).unwrap_or(level);
         }
         let inst = match self.scopes.get(level + 1).and_then(|scope| scope.loop_entry) {
             Some(loop_entry) => self.insert_before(expression, loop_entry),

@@ -37,7 +37,8 @@ impl Lowering<'_, '_> {
     /// Writes the operands of `op` as the words of a call, and lets `call` turn them into those of the results.
     pub(super) fn through_words(&mut self, op: Op, call: impl FnOnce(&mut Self, Reg, Reg)) {
         let (operands, results) = (self.func.operands(op), self.func.results(op));
-        let [taken, given] = [operands, results].map(|list| list.iter().map(|&value| word_count(self.func.ty(value))).sum::<usize>());
+        let [taken, given] = [operands, results]
+            .map(|list| list.iter().map(|&value| word_count(self.func.ty(value))).sum::<usize>());
         let lowered: Vec<Lowered> = operands.iter().map(|&value| self.get(value)).collect();
         self.with_scratch(op, 8 * (taken + given), |this, words| {
             this.store_all(operands, &lowered, words);
@@ -49,7 +50,8 @@ impl Lowering<'_, '_> {
 
     pub(super) fn call(&mut self, op: Op, name: &str) -> Result<()> {
         let Some(number) = self.unit.funcs.number(name) else {
-            let [operands, results] = [self.func.operands(op), self.func.results(op)].map(|list| self.func.types(list));
+            let [operands, results] =
+                [self.func.operands(op), self.func.results(op)].map(|list| self.func.types(list));
             let external = External::named(name).filter(|external| external.accepts(&operands, &results));
             let unknown = || Error::new(self.func.op_loc(op), format!("unknown external function @{name}"));
             self.call_external(op, external.ok_or_else(unknown)?);
@@ -62,7 +64,9 @@ impl Lowering<'_, '_> {
         self.require(has_room, op, Message::Text(message), &[]);
         let deeper = self.e.with_literal(Opcode::Iadd, depth, 1);
         self.e.store(deeper, counter);
-        self.through_words(op, |this, arguments, results| this.call_function(Callee::Named(number), &[arguments, results], 0));
+        self.through_words(op, |this, arguments, results| {
+            this.call_function(Callee::Named(number), &[arguments, results], 0)
+        });
         self.e.store(depth, counter);
         Ok(())
     }

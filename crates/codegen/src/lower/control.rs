@@ -83,8 +83,9 @@ impl Lowering<'_, '_> {
             self.e.resize_int(bound, I64, true)
         });
         let initial = self.carried(&operands[3..]);
-        let (&position, carried) = func.arguments(func.region_block(op, 0)).split_first().expect("a loop has a position");
-        let mut define = |this: &mut Self, values: &[Value], regs: &[Reg]| {
+        let (&position, carried) =
+            func.arguments(func.region_block(op, 0)).split_first().expect("a loop has a position");
+        let define = |this: &mut Self, values: &[Value], regs: &[Reg]| {
             let mut regs = regs.iter().copied();
             for (&value, like) in values.iter().zip(&initial) {
                 this.set(value, like.with_regs(func.ty(value), &mut regs));
@@ -118,7 +119,8 @@ impl Lowering<'_, '_> {
             _ => None,
         };
         let (top, after) = (self.e.block(), self.e.block());
-        let with_counter = |counter: Reg, carried: &[Reg]| -> Regs { [counter].iter().chain(carried).copied().collect() };
+        let with_counter =
+            |counter: Reg, carried: &[Reg]| -> Regs { [counter].iter().chain(carried).copied().collect() };
         let first = with_counter(lower, initial);
         let entry = match self.e.literal(lower).zip(self.e.literal(upper)) {
             Some((lower, upper)) if lower < upper => self.e.jump((top, &first)),

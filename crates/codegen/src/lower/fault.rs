@@ -66,11 +66,14 @@ impl Lowering<'_, '_> {
             Intrinsic::CheckIndex { .. } => {
                 (self.e.ins().icmp(IntCC::UnsignedLessThan, operands[0], operands[1]), &operands[..])
             }
-            Intrinsic::CheckEqual(_) => (self.e.ins().icmp(IntCC::Equal, operands[0], operands[1]), &operands[..]),
+            Intrinsic::CheckEqual(_) => {
+                (self.e.ins().icmp(IntCC::Equal, operands[0], operands[1]), &operands[..])
+            }
             _ => (operands[0], &operands[1..]),
         };
         if numbers.len() > MAX_FAULT_NUMBERS {
-            let message = format!("a check reports at most {MAX_FAULT_NUMBERS} numbers, not {}", numbers.len());
+            let message =
+                format!("a check reports at most {MAX_FAULT_NUMBERS} numbers, not {}", numbers.len());
             return Err(Error::new(self.func.op_loc(op), message));
         }
         let message = check.message().ok_or_else(|| self.unsupported(op))?;

@@ -15,7 +15,8 @@ use super::{Lowering, MemRef, Message};
 use crate::emit::{Address, INVARIANT, Reg, Regs};
 use crate::vector::scalar_type;
 
-const _: () = assert!(tensorlift_runtime::MAX_ALLOCATION_BYTES as u64 == tensorlift_ir::limits::MAX_ALLOCATION_BYTES);
+const _: () =
+    assert!(tensorlift_runtime::MAX_ALLOCATION_BYTES as u64 == tensorlift_ir::limits::MAX_ALLOCATION_BYTES);
 
 /// How much of one function's frame buffers may take. Further ones go to the heap.
 const MAX_STACK_BUFFER_BYTES: usize = 160 << 10;
@@ -62,7 +63,8 @@ impl Lowering<'_, '_> {
                 self.define(op, loaded);
             }
             MemRefOp::Store => {
-                let (value, address) = (self.scalar(operands[0]), self.element_address(operands[1], &operands[2..]));
+                let (value, address) =
+                    (self.scalar(operands[0]), self.element_address(operands[1], &operands[2..]));
                 self.e.store(value, address);
             }
             MemRefOp::Prefetch { .. } => {
@@ -82,14 +84,19 @@ impl Lowering<'_, '_> {
     /// The address of an element. Missing indices are 0.
     pub fn address(&mut self, memref: Value, indices: &[Reg]) -> Address {
         let (size, memref) = (self.func.ty(memref).elem().bytes(), self.memref(memref));
-        let steps = indices.iter().zip(&memref.strides).map(|(&index, &stride)| self.e.multiply(index, stride));
+        let steps =
+            indices.iter().zip(&memref.strides).map(|(&index, &stride)| self.e.multiply(index, stride));
         let positions: Regs = steps.chain([memref.offset]).collect();
         self.e.address(memref.base, &positions, size)
     }
 
     fn get_global(&mut self, op: Op, name: &str) -> Result<()> {
         let (ty, loc) = (self.func.ty(self.func.result(op)), self.func.op_loc(op));
-        let number = self.unit.globals.number(name).ok_or_else(|| Error::new(loc, format!("there is no global @{name}")))?;
+        let number = self
+            .unit
+            .globals
+            .number(name)
+            .ok_or_else(|| Error::new(loc, format!("there is no global @{name}")))?;
         if ty.layout() != Strided::row_major(ty.shape()) {
             return Err(Error::new(loc, format!("the global @{name} is not row-major")));
         }
@@ -111,13 +118,17 @@ impl Lowering<'_, '_> {
         let mut memref = MemRef::row_major(&mut self.e, one, count, sizes);
         if let Some(layout) = ty.explicit_layout() {
             if layout.strides.iter().chain([&layout.offset]).flatten().any(|&literal| literal < 0) {
-                return Err(Error::new(self.func.op_loc(op), "cannot allocate with a negative stride or offset"));
+                return Err(Error::new(
+                    self.func.op_loc(op),
+                    "cannot allocate with a negative stride or offset",
+                ));
             }
             self.lay_out(&mut memref, layout);
         }
         let element_size = ty.elem().bytes();
         let is_local = is_alloca(self.func, op) && self.func.block_of(op) != self.partial_block;
-        let bytes = self.e.literal(memref.length).and_then(|length| (length as usize).checked_mul(element_size));
+        let bytes =
+            self.e.literal(memref.length).and_then(|length| (length as usize).checked_mul(element_size));
         memref.base = match bytes {
             Some(bytes) if is_local && Guard::current().is_none() && self.stack_buffers.reserve(bytes) => {
                 self.stack_buffers.allocas.insert(op);

@@ -11,8 +11,8 @@ mod value;
 mod vector;
 mod view;
 
-use fault::Message;
 pub use fault::Faults;
+use fault::Message;
 pub use print::Printer;
 use rustc_hash::FxHashMap;
 use tensorlift_ir::ops::{ControlOp, Intrinsic, ScalarOp, ScfOp};
@@ -45,7 +45,9 @@ impl Lowering<'_, '_> {
     fn block(&mut self, block: Block) -> Result<Vec<Lowered>> {
         let func = self.func;
         // Constants are made where they are used.
-        let ops = func.ops(block).filter(|&op| !matches!(func.kind(op), OpKind::Constant(_)) && !func.is_terminator(op));
+        let ops = func
+            .ops(block)
+            .filter(|&op| !matches!(func.kind(op), OpKind::Constant(_)) && !func.is_terminator(op));
         let ops: Vec<Op> = ops.collect();
         if !self.split_long_block(block, &ops)? {
             self.ops(&ops)?;
@@ -58,7 +60,9 @@ impl Lowering<'_, '_> {
         for &op in ops {
             let section = self.start_section(op);
             match self.func.kind(op) {
-                OpKind::Scf(ScfOp::For | ScfOp::While | ScfOp::If) if self.outlines_nests => self.outline_nest(op)?,
+                OpKind::Scf(ScfOp::For | ScfOp::While | ScfOp::If) if self.outlines_nests => {
+                    self.outline_nest(op)?
+                }
                 _ => self.op(op)?,
             }
             self.end_section(section);
@@ -94,24 +98,31 @@ impl Lowering<'_, '_> {
     fn elementwise(&mut self, op: Op, scalar: ScalarOp) {
         let (operands, ty) = (self.func.operands(op), self.func.ty(self.func.result(op)));
         if ty.is_scalar() {
-            let elems: smallvec::SmallVec<[_; 3]> = operands.iter().map(|&value| self.func.ty(value).elem()).collect();
+            let elems: smallvec::SmallVec<[_; 3]> =
+                operands.iter().map(|&value| self.func.ty(value).elem()).collect();
             let operands = self.scalars(operands);
             let result = self.e.scalar_op(scalar, &operands, &elems, ty.elem());
             self.define(op, result);
         } else if ty.is_vector() {
             let as_vector = |&value: &Value| match self.get(value) {
-                Lowered::Scalar(reg) => self.e.broadcast(self.func.ty(value).elem(), value::lane_count(ty), reg),
+                Lowered::Scalar(reg) => {
+                    self.e.broadcast(self.func.ty(value).elem(), value::lane_count(ty), reg)
+                }
                 _ => self.vector(value),
             };
             let operands: Vec<Vector> = operands.iter().map(as_vector).collect();
             let result = self.e.vector_op(scalar, &operands, ty.elem());
             self.define(op, result);
         } else {
-            let (condition, chosen, other) = (self.scalar(operands[0]), self.memref(operands[1]), self.memref(operands[2]));
+            let (condition, chosen, other) =
+                (self.scalar(operands[0]), self.memref(operands[1]), self.memref(operands[2]));
             let mut others = other.words().into_iter();
-            let selected = MemRef::from_words(ty, chosen.words().into_iter().zip(&mut others).map(|(chosen, other)| {
-                self.e.scalar_op(scalar, &[condition, chosen, other], &[], tensorlift_ir::Elem::Index)
-            }));
+            let selected = MemRef::from_words(
+                ty,
+                chosen.words().into_iter().zip(&mut others).map(|(chosen, other)| {
+                    self.e.scalar_op(scalar, &[condition, chosen, other], &[], tensorlift_ir::Elem::Index)
+                }),
+            );
             self.define(op, selected);
         }
     }

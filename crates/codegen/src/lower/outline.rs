@@ -108,9 +108,9 @@ impl Lowering<'_, '_> {
             let (form, slots) = &frame.values[&value];
             let mut regs = slots.iter().map(|&(ty, slot)| match slot {
                 Slot::Constant(bits) => self.e.constant(ty, bits),
-                Slot::Offset(offset) => {
-                    *loaded.entry(offset).or_insert_with(|| self.e.load(ty, Address::from(address).offset(offset)))
-                }
+                Slot::Offset(offset) => *loaded
+                    .entry(offset)
+                    .or_insert_with(|| self.e.load(ty, Address::from(address).offset(offset))),
             });
             let lowered = form.with_regs(self.func.ty(value), &mut regs);
             self.values.insert(value, lowered);
@@ -161,7 +161,9 @@ impl Lowering<'_, '_> {
             let escapes = |op: Op, result: Value| {
                 is_alloca(func, op) || func.uses(result).iter().any(|user| !part.members.contains(&user.op))
             };
-            let outputs = ops.iter().flat_map(|&op| func.results(op).iter().filter(move |&&result| escapes(op, result)));
+            let outputs = ops
+                .iter()
+                .flat_map(|&op| func.results(op).iter().filter(move |&&result| escapes(op, result)));
             let outputs: Vec<Value> = outputs.copied().collect();
             let position = self.unit.add_function(func, title.into(), first_site, |callee, [address]| {
                 callee.import(&frame, &part.inputs(func), address);
@@ -188,13 +190,17 @@ impl Lowering<'_, '_> {
         // Only the calling thread has the print sink and the count of calls.
         let is_serial = part.ops.iter().any(|&op| {
             use VectorOp::{Print, PrintString};
-            matches!(func.kind(op), OpKind::Control(ControlOp::Call(_)) | OpKind::Vector(Print(_) | PrintString(_)))
+            matches!(
+                func.kind(op),
+                OpKind::Control(ControlOp::Call(_)) | OpKind::Vector(Print(_) | PrintString(_))
+            )
         });
         self.require_countable(op);
         if is_serial || self.e.literal(count).is_some_and(|count| (0..=1).contains(&count)) {
             return self.iterations(op, zero, count);
         }
-        let (inputs, mut frame, first_site) = (part.inputs(func), Frame::default(), self.unit.faults.next_site());
+        let (inputs, mut frame, first_site) =
+            (part.inputs(func), Frame::default(), self.unit.faults.next_site());
         let stores = self.export(&mut frame, &inputs);
         let title = "parallel loop".into();
         let position = self.unit.add_function(func, title, first_site, |callee, [address, begin, end]| {
@@ -206,7 +212,8 @@ impl Lowering<'_, '_> {
             this.write_frame(stores, address);
             let body = this.refer_to(Callee::Outlined(position), 3, false);
             let body = this.e.ins().func_addr(I64, body);
-            let status = this.e.call_host(Context::run_parallel as *const (), &[this.context, body, address, count]);
+            let status =
+                this.e.call_host(Context::run_parallel as *const (), &[this.context, body, address, count]);
             this.propagate(status, first_site);
         });
         Ok(())
@@ -236,7 +243,8 @@ impl Lowering<'_, '_> {
 
     /// Runs the iterations `begin..end` of a parallel loop, which are numbered in row-major order.
     fn iterations(&mut self, op: Op, begin: Reg, end: Reg) -> Result<()> {
-        let (block, (dimensions, _), one) = (self.func.region_block(op, 0), self.iteration_space(op), self.e.index(1));
+        let (block, (dimensions, _), one) =
+            (self.func.region_block(op, 0), self.iteration_space(op), self.e.index(1));
         self.counted_loop([begin, end, one], &[], |this, mut rest, _| {
             for (at, &[lower, step, trips]) in dimensions.iter().enumerate().rev() {
                 let outer = if at == 0 { this.e.index(0) } else { this.e.unsigned_quotient(rest, trips) };

@@ -1,7 +1,7 @@
 //! What stands for a value of the IR, in registers and in the words of a call.
 
-use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::types::I64;
 use tensorlift_ir::limits::MAX_RANK;
 use tensorlift_ir::{Dim, Mixed, Op, OpKind, Type, TypeKind, Value};
 
@@ -121,7 +121,9 @@ impl Lowered {
     pub fn with_regs(&self, ty: &Type, regs: &mut impl Iterator<Item = Reg>) -> Self {
         match self {
             Self::Scalar(_) => regs.next().expect("a register is left").into(),
-            Self::Vector(vector) => Vector { registers: regs.take(vector.registers.len()).collect(), ..*vector }.into(),
+            Self::Vector(vector) => {
+                Vector { registers: regs.take(vector.registers.len()).collect(), ..*vector }.into()
+            }
             Self::MemRef(_) => MemRef::from_words(ty, regs).into(),
         }
     }
@@ -150,11 +152,19 @@ impl Lowering<'_, '_> {
     }
 
     pub fn vector(&mut self, value: Value) -> Vector {
-        if let Lowered::Vector(vector) = self.get(value) { vector } else { unreachable!("the op takes a vector") }
+        if let Lowered::Vector(vector) = self.get(value) {
+            vector
+        } else {
+            unreachable!("the op takes a vector")
+        }
     }
 
     pub fn memref(&mut self, value: Value) -> MemRef {
-        if let Lowered::MemRef(memref) = self.get(value) { memref } else { unreachable!("the op takes a memref") }
+        if let Lowered::MemRef(memref) = self.get(value) {
+            memref
+        } else {
+            unreachable!("the op takes a memref")
+        }
     }
 
     pub(super) fn mixed(&mut self, list: &[Mixed]) -> Regs {
@@ -199,7 +209,8 @@ impl Lowering<'_, '_> {
                 TypeKind::Scalar => self.e.load(scalar_type(ty.elem()), address).into(),
                 TypeKind::Vector => self.e.load_vector(ty.elem(), lane_count(ty), address).into(),
                 _ => {
-                    let load = |word: i32| self.e.ins().load(I64, ACCESS, words, address.displacement + 8 * word);
+                    let load =
+                        |word: i32| self.e.ins().load(I64, ACCESS, words, address.displacement + 8 * word);
                     MemRef::from_words(ty, (0..).map(load)).into()
                 }
             };

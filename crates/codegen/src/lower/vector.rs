@@ -66,7 +66,8 @@ impl Lowering<'_, '_> {
             }
             VectorOp::Load => {
                 let (length, rows) = self.rows(ty, operands[0], &operands[1..]);
-                let rows: Vec<Vector> = rows.into_iter().map(|row| self.e.load_vector(elem, length, row)).collect();
+                let rows: Vec<Vector> =
+                    rows.into_iter().map(|row| self.e.load_vector(elem, length, row)).collect();
                 self.e.pick(&rows, count, |position| Some((position / length, position % length)))
             }
             VectorOp::Shuffle { mask } => {
@@ -84,7 +85,9 @@ impl Lowering<'_, '_> {
                 let (combine, source) = (combiner.scalar_op(elem), self.vector(operands[0]));
                 let mut terms = self.scalars(&operands[1..]).into_vec();
                 self.reduce(combine, source, &mut terms);
-                let total = terms.into_iter().reduce(|left, right| self.e.scalar_op(combine, &[left, right], &[elem; 2], elem));
+                let total = terms
+                    .into_iter()
+                    .reduce(|left, right| self.e.scalar_op(combine, &[left, right], &[elem; 2], elem));
                 return Ok(total.expect("a vector has an element").into());
             }
             _ => return Err(self.unsupported(op)),
@@ -121,7 +124,8 @@ impl Lowering<'_, '_> {
             Lowered::Scalar(scalar) => return self.e.broadcast(ty.elem(), lane_count(ty), scalar),
             _ => self.vector(source),
         };
-        let stretched = from.iter().zip(strides(&from)).map(|(&extent, stride)| if extent == 1 { 0 } else { stride });
+        let stretched =
+            from.iter().zip(strides(&from)).map(|(&extent, stride)| if extent == 1 { 0 } else { stride });
         let steps: Vec<usize> = std::iter::repeat_n(0, to.len() - from.len()).chain(stretched).collect();
         self.e.pick(&[source], lane_count(ty), |position| Some((0, relocate(position, &to, &steps))))
     }
@@ -140,10 +144,13 @@ impl Lowering<'_, '_> {
     fn start(&mut self, op: Op, position: &[Dim], vector: Value) -> Reg {
         let [position] = self.func.mixed(op, [position]);
         let (position, zero) = (self.mixed(&position), self.e.index(0));
-        position.into_iter().zip(strides(&shape(self.func.ty(vector)))).fold(zero, |start, (index, stride)| {
-            let skipped = self.e.scale(index, stride as i64);
-            self.e.add(start, skipped)
-        })
+        position.into_iter().zip(strides(&shape(self.func.ty(vector)))).fold(
+            zero,
+            |start, (index, stride)| {
+                let skipped = self.e.scale(index, stride as i64);
+                self.e.add(start, skipped)
+            },
+        )
     }
 
     /// `start`, if it is a constant that leaves room for `length` elements in `vector`.
@@ -154,7 +161,8 @@ impl Lowering<'_, '_> {
     /// Copies `vector` to the stack, and returns that address and the one of its element `start`. Even in
     /// code that a check makes unreachable, the part stays inside the copy.
     fn spill_with_part(&mut self, vector: &Vector, start: Reg, length: usize) -> (Reg, Address) {
-        let (slot, start) = (self.e.spill(vector), self.e.with_literal(Opcode::Umin, start, (vector.count - length) as i64));
+        let (slot, start) =
+            (self.e.spill(vector), self.e.with_literal(Opcode::Umin, start, (vector.count - length) as i64));
         (slot, self.e.address(slot, &[start], vector.elem.bytes()))
     }
 
@@ -174,7 +182,8 @@ impl Lowering<'_, '_> {
 
     fn insert(&mut self, op: Op, position: &[Dim]) -> Vector {
         let [source, dest] = [0, 1].map(|index| self.func.operand(op, index));
-        let (start, length, dest) = (self.start(op, position, dest), lane_count(self.func.ty(source)), self.vector(dest));
+        let (start, length, dest) =
+            (self.start(op, position, dest), lane_count(self.func.ty(source)), self.vector(dest));
         let (known, count) = (self.known_start(start, length, &dest), dest.count);
         let part = match (self.get(source), known) {
             (Lowered::Scalar(scalar), Some(start)) => return self.e.insert(&dest, start, scalar),
@@ -183,7 +192,9 @@ impl Lowering<'_, '_> {
         };
         if let Some(start) = known {
             let inside = start..start + length;
-            return self.e.pick(&[dest, part], count, |at| Some(if inside.contains(&at) { (1, at - start) } else { (0, at) }));
+            return self.e.pick(&[dest, part], count, |at| {
+                Some(if inside.contains(&at) { (1, at - start) } else { (0, at) })
+            });
         }
         let (slot, address) = self.spill_with_part(&dest, start, length);
         self.e.store_vector(&part, address);

@@ -60,7 +60,8 @@ impl Lowering<'_, '_> {
                 view.strides = strides;
             }
             MemRefOp::Transpose { permutation } => {
-                (view.sizes, view.strides) = permutation.iter().map(|&axis| (view.sizes[axis], view.strides[axis])).unzip();
+                (view.sizes, view.strides) =
+                    permutation.iter().map(|&axis| (view.sizes[axis], view.strides[axis])).unzip();
             }
             _ => return Err(self.unsupported(op)),
         }
@@ -80,14 +81,17 @@ impl Lowering<'_, '_> {
 
     fn subview(&mut self, op: Op, spec: &SliceSpec, view: &mut MemRef) -> Result<()> {
         let slice = self.func.slice(op, spec);
-        let dropped = spec.dropped(self.func.ty(self.func.result(op)).shape()).ok_or_else(|| self.unsupported(op))?;
-        let [offsets, sizes, steps] = [&slice.offsets, &slice.sizes, &slice.strides].map(|list| self.mixed(list));
+        let dropped =
+            spec.dropped(self.func.ty(self.func.result(op)).shape()).ok_or_else(|| self.unsupported(op))?;
+        let [offsets, sizes, steps] =
+            [&slice.offsets, &slice.sizes, &slice.strides].map(|list| self.mixed(list));
         for (&offset, &stride) in offsets.iter().zip(&view.strides) {
             let skipped = self.e.multiply(offset, stride);
             view.offset = self.e.add(view.offset, skipped);
         }
         let kept = (0..sizes.len()).filter(|&axis| !dropped[axis]);
-        (view.sizes, view.strides) = kept.map(|axis| (sizes[axis], self.e.multiply(view.strides[axis], steps[axis]))).unzip();
+        (view.sizes, view.strides) =
+            kept.map(|axis| (sizes[axis], self.e.multiply(view.strides[axis], steps[axis]))).unzip();
         Ok(())
     }
 

@@ -108,7 +108,8 @@ impl Emitter<'_> {
     fn cast_integers(&mut self, vector: &Vector, to: Elem, signed: bool) -> Vector {
         if to == I1 {
             let masks = vector.map(|register| {
-                let (low_bit, one) = (self.with_literal(Opcode::Band, register, 1), self.repeated(self.ty(register), 1));
+                let (low_bit, one) =
+                    (self.with_literal(Opcode::Band, register, 1), self.repeated(self.ty(register), 1));
                 self.ins().icmp(IntCC::Equal, low_bit, one)
             });
             return masks.with_elem(to);
@@ -126,7 +127,8 @@ impl Emitter<'_> {
             (I1, I1) => vector.clone(),
             (I1, _) => {
                 let masks = self.canonical(vector);
-                let words: Vec<Reg> = masks.registers.iter().map(|&mask| self.ins().vhigh_bits(I32, mask)).collect();
+                let words: Vec<Reg> =
+                    masks.registers.iter().map(|&mask| self.ins().vhigh_bits(I32, mask)).collect();
                 let bytes = (0..vector.count / 8).map(|position| {
                     let shifted = self.ins().ushr_imm_u(words[position / 2], position as i64 % 2 * 8);
                     self.ins().ireduce(I8, shifted)

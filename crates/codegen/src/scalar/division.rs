@@ -24,8 +24,11 @@ impl Emitter<'_> {
         }
         let signed = matches!(op, DivSI | CeilDivSI | FloorDivSI | RemSI);
         let [dividend, divisor] = [dividend, divisor].map(|reg| self.resize_int(reg, I64, signed));
-        let quotient =
-            if signed { self.signed_quotient(dividend, divisor) } else { self.unsigned_quotient(dividend, divisor) };
+        let quotient = if signed {
+            self.signed_quotient(dividend, divisor)
+        } else {
+            self.unsigned_quotient(dividend, divisor)
+        };
         let result = if matches!(op, DivSI | DivUI) {
             quotient
         } else {
@@ -90,7 +93,8 @@ impl Emitter<'_> {
             // Dividing by -1 may trap, and is the same as multiplying by it.
             let above = self.with_literal(Opcode::Iadd, divisor, 1);
             let (traps, one) = (self.ins().icmp_imm_u(IntCC::UnsignedLessThan, above, 2), self.index(1));
-            let (factor, divisor) = (self.ins().select(traps, divisor, one), self.ins().select(traps, one, divisor));
+            let (factor, divisor) =
+                (self.ins().select(traps, divisor, one), self.ins().select(traps, one, divisor));
             let quotient = self.ins().sdiv(dividend, divisor);
             return self.ins().imul(quotient, factor);
         };

@@ -36,7 +36,8 @@ impl Emitter<'_> {
             _ if !ty.is_vector() => return None,
             Round => {
                 // A whole half would carry the largest float below one half up to 1.
-                let nudge = if ty.lane_type() == F32 { 0.5_f32.next_down().into() } else { 0.5_f64.next_down() };
+                let nudge =
+                    if ty.lane_type() == F32 { 0.5_f32.next_down().into() } else { 0.5_f64.next_down() };
                 let nudge = self.float(ty, nudge);
                 let nudge = self.sign_op(CopySign, nudge, first);
                 let nudged = self.ins().fadd(first, nudge);
@@ -142,7 +143,8 @@ impl Emitter<'_> {
         if !maximum {
             return self.ins().bor(one, another);
         }
-        let (both, unordered) = (self.ins().band(one, another), self.ins().fcmp(FloatCC::Unordered, left, right));
+        let (both, unordered) =
+            (self.ins().band(one, another), self.ins().fcmp(FloatCC::Unordered, left, right));
         let nan = self.bitcast(self.ty(left), unordered);
         self.ins().bor(both, nan)
     }

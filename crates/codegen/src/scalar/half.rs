@@ -15,7 +15,8 @@ const EXTRA_FRACTION: i64 = 13;
 
 impl Emitter<'_> {
     pub(super) fn through_f32(&mut self, op: ScalarOp, operands: &[Vector], result: Elem) -> Vector {
-        let widen = |vector: &Vector| if vector.elem.is_float() { self.half_to_f32(vector) } else { vector.clone() };
+        let widen =
+            |vector: &Vector| if vector.elem.is_float() { self.half_to_f32(vector) } else { vector.clone() };
         let operands: Vec<Vector> = operands.iter().map(widen).collect();
         if result == Elem::I1 {
             return self.vector_op(op, &operands, result);
@@ -49,11 +50,14 @@ impl Emitter<'_> {
         };
         let converted: Regs = floats.registers.iter().map(convert).collect();
         if in_hardware {
-            let spaced = Vector::build(elem, converted.len() * 8, |_, position| self.bitcast(I16X8, converted[position]));
+            let spaced = Vector::build(elem, converted.len() * 8, |_, position| {
+                self.bitcast(I16X8, converted[position])
+            });
             return self.pick(&[spaced], floats.count, |position| Some((0, position / 4 * 8 + position % 4)));
         }
         Vector::build(elem, floats.count, |_, position| {
-            self.ins().unarrow(converted[2 * position], converted[(2 * position + 1).min(converted.len() - 1)])
+            self.ins()
+                .unarrow(converted[2 * position], converted[(2 * position + 1).min(converted.len() - 1)])
         })
     }
 

@@ -39,7 +39,8 @@ impl Emitter<'_> {
         }
         let operands = &self.align_masks(operands)[..];
         let registers = (0..first.registers.len()).map(|position| {
-            let registers: Option<Regs> = operands.iter().map(|vector| vector.registers.get(position).copied()).collect();
+            let registers: Option<Regs> =
+                operands.iter().map(|vector| vector.registers.get(position).copied()).collect();
             self.lanewise(op, &registers?, first.elem)
         });
         if let Some(registers) = registers.collect() {

@@ -11,7 +11,9 @@ use crate::emit::{Address, Emitter, Reg};
 /// register, and integers are the ones that can be stored from any lane.
 fn pieces(bytes: usize) -> impl Iterator<Item = (clif::Type, usize)> {
     let types = [F64, if bytes < 8 { F32 } else { I32 }, I16, I8].into_iter();
-    types.filter(move |ty| bytes & ty.bytes() as usize != 0).map(move |ty| (ty, bytes & !(2 * ty.bytes() as usize - 1)))
+    types
+        .filter(move |ty| bytes & ty.bytes() as usize != 0)
+        .map(move |ty| (ty, bytes & !(2 * ty.bytes() as usize - 1)))
 }
 
 impl Emitter<'_> {

@@ -94,7 +94,9 @@ impl Emitter<'_> {
     pub fn in_first_lane(&mut self, scalar: Reg) -> Reg {
         match self.definition(scalar) {
             Some(InstructionData::BinaryImm8 { opcode: Opcode::Extractlane, arg, imm: 0 }) => arg,
-            Some(InstructionData::Load { .. }) if self.ty(scalar).is_int() && self.ty(scalar).bits() >= 32 => {
+            Some(InstructionData::Load { .. })
+                if self.ty(scalar).is_int() && self.ty(scalar).bits() >= 32 =>
+            {
                 let ty = register_type(self.ty(scalar));
                 self.ins().scalar_to_vector(ty, scalar)
             }
@@ -172,7 +174,8 @@ impl Emitter<'_> {
             let scalar = self.resize_int(scalar, lane, signed);
             return Vector { lane, registers: Regs::from_elem(self.splat(scalar), registers), ..*vector };
         }
-        let step = if vector.lane.bits() < lane.bits() { self.widen(vector, signed) } else { self.narrow(vector) };
+        let step =
+            if vector.lane.bits() < lane.bits() { self.widen(vector, signed) } else { self.narrow(vector) };
         self.resize_lanes(&step, lane, signed)
     }
 
@@ -181,7 +184,8 @@ impl Emitter<'_> {
         let halves = if signed { [SwidenLow, SwidenHigh] } else { [UwidenLow, UwidenHigh] };
         let lane = vector.lane.double_width().expect("a wider lane was asked for");
         let registers = 0..(vector.count * lane.bytes() as usize).div_ceil(16);
-        let registers = registers.map(|half| self.unary(halves[half % 2], vector.registers[half / 2])).collect();
+        let registers =
+            registers.map(|half| self.unary(halves[half % 2], vector.registers[half / 2])).collect();
         Vector { lane, registers, ..*vector }
     }
 

@@ -28,7 +28,8 @@ fn interleave_mask(width: usize, half: usize) -> Mask {
 
 /// A mask that agrees with `wanted` and that Cranelift turns into one instruction.
 fn single_instruction(wanted: &PartialMask, is_x86: bool) -> Option<Mask> {
-    let fits = |mask: &Mask| mask.iter().zip(wanted).all(|(&byte, wanted)| wanted.is_none_or(|at| at == byte));
+    let fits =
+        |mask: &Mask| mask.iter().zip(wanted).all(|(&byte, wanted)| wanted.is_none_or(|at| at == byte));
     let lane_source = |width: usize, lane: usize| {
         wanted[lane * width..][..width].iter().flatten().next().map(|&byte| usize::from(byte) / width)
     };
@@ -60,7 +61,10 @@ fn registers_of(bytes: &ByteSources) -> Regs {
 /// The register that already has every byte in its place.
 fn in_place(bytes: &ByteSources) -> Option<Reg> {
     let &(first, _) = bytes.iter().flatten().next()?;
-    (0..).zip(bytes).all(|(position, byte)| byte.is_none_or(|byte| byte == (first, position))).then_some(first)
+    (0..)
+        .zip(bytes)
+        .all(|(position, byte)| byte.is_none_or(|byte| byte == (first, position)))
+        .then_some(first)
 }
 
 impl Emitter<'_> {
@@ -80,7 +84,9 @@ impl Emitter<'_> {
                 let (register, lane) = source(position).map_or((zero, position), |(vector, position)| {
                     (self.without_bitcast(vectors[vector].registers[position / lanes]), position)
                 });
-                (lane % lanes * width..).zip(lane_bytes).for_each(|(at, byte)| *byte = Some((register, at as u8)));
+                (lane % lanes * width..)
+                    .zip(lane_bytes)
+                    .for_each(|(at, byte)| *byte = Some((register, at as u8)));
             }
             let register = in_place(&bytes).unwrap_or_else(|| self.assemble(bytes));
             self.bitcast(register_type(lane), register)
@@ -143,7 +149,11 @@ impl Emitter<'_> {
         // A table lookup in one register gives zero for an index that has its top bit set.
         let indices = u128::from_le_bytes(mask.map(|byte| if byte < 16 { byte } else { 0x80 }));
         let (table, indices) = (self.bitcast(I8X16, order[0]), self.constant(I8X16, indices));
-        if self.target.is_x86 { self.ins().x86_pshufb(table, indices) } else { self.ins().swizzle(table, indices) }
+        if self.target.is_x86 {
+            self.ins().x86_pshufb(table, indices)
+        } else {
+            self.ins().swizzle(table, indices)
+        }
     }
 
     /// Transposes a matrix by interleaving, if its shape allows that.
