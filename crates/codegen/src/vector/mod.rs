@@ -205,7 +205,7 @@ impl Emitter<'_> {
     pub fn align_masks(&mut self, vectors: &[Vector]) -> Vec<Vector> {
         let lane = vectors[0].lane;
         let align = |vector: &Vector| {
-            if vector.elem == Elem::I1 { self.resize_lanes(vector, lane, true) } else { vector.clone() }
+            if vectors[0].elem == Elem::I1 { self.resize_lanes(vector, lane, true) } else { vector.clone() }
         };
         vectors.iter().map(align).collect()
     }
