@@ -200,7 +200,7 @@ impl Kernel {
     }
 
     #[inline(always)]
-    fn options<'p>(&self, print: &'p mut dyn FnMut(&str)) -> CallOptions<'p> {
+    fn options<'p>(&self, print: &'p mut (dyn FnMut(&str) + Send)) -> CallOptions<'p> {
         CallOptions { threads: self.settings.threads.unwrap_or(0), print: Some(print), profile: &mut [] }
     }
 
