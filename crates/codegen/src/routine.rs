@@ -1,12 +1,34 @@
 //! Calls of the runtime's wide routines.
 
+use std::mem::offset_of;
+
 use cranelift_codegen::ir::InstBuilder;
 use tensorlift_ir::ops::{Routine, ScalarOp};
-use tensorlift_ir::{Elem, Op, Result, Scalar};
+use tensorlift_ir::{Elem, Op, Result, Scalar, Value};
+use tensorlift_runtime::routines::{self, Cpu, Float, Matrix, Product, Strip};
 
-use crate::emit::{Emitter, Reg};
+use crate::emit::{Address, Emitter, Reg, Regs};
 use crate::lower::Lowering;
-use crate::vector::Vector;
+use crate::vector::{Vector, scalar_type};
+
+fn float(elem: Elem) -> Option<Float> {
+    match elem {
+        Elem::F16 => Some(Float::F16),
+        Elem::BF16 => Some(Float::BF16),
+        Elem::F32 => Some(Float::F32),
+        Elem::F64 => Some(Float::F64),
+        _ => None,
+    }
+}
+
+/// The routine for an op whose first operand has the type `operand`, if there is one.
+fn strip(op: ScalarOp, operand: Elem, result: Elem) -> Option<Strip> {
+    let (operand, result) = (float(operand)?, float(result)?);
+    match op {
+        ScalarOp::ExtF | ScalarOp::TruncF => routines::conversion(Cpu::host(), operand, result),
+        _ => routines::function(Cpu::host(), op.name().split_once('.')?.1, result),
+    }
+}
 
 /// `types` has a byte for the element type of the result, and then one for that of each operand.
 ///
@@ -41,6 +63,18 @@ impl Emitter<'_> {
     /// `fma` without hardware for it, and `truncf` from `f64` to 16 bits. A scalar comes as one lane, and
     /// 16-bit operands as `f32`.
     pub fn call_math(&mut self, op: ScalarOp, operands: &[Vector], result: Elem) -> Vector {
+        let Some(routine) = strip(op, operands[0].elem, result) else {
+            return self.call_evaluate(op, operands, result);
+        };
+        // The same routine serves strips, vectors and scalars, so that all of them give the same bits.
+        let slots: Regs = operands.iter().map(|operand| self.spill(operand)).collect();
+        let count = self.index(operands[0].count as i64);
+        self.call_host(routine as *const (), &[slots[0], slots[slots.len() - 1], slots[0], count]);
+        self.reload(result, operands[0].count, slots[0])
+    }
+
+    /// For the rare ops that have no routine.
+    fn call_evaluate(&mut self, op: ScalarOp, operands: &[Vector], result: Elem) -> Vector {
         let (count, addresses) = (operands[0].count, self.stack_bytes(8 * operands.len()));
         for (position, operand) in operands.iter().enumerate() {
             let slot = self.spill(operand);
@@ -57,8 +91,69 @@ impl Emitter<'_> {
 }
 
 impl Lowering<'_, '_> {
-    /// The operands are `self.memref(value)`, and `self.address(value, &[])` is where one starts.
-    pub fn routine(&mut self, op: Op, _routine: &Routine) -> Result<()> {
-        Err(self.unsupported(op))
+    pub fn routine(&mut self, op: Op, routine: &Routine) -> Result<()> {
+        match *routine {
+            Routine::Map(scalar) => self.map(scalar, self.func.operands(op)),
+            Routine::MatMul { accumulate } => self.matrix_product(op, accumulate),
+        }
+    }
+
+    fn first_element(&mut self, memref: Value) -> Reg {
+        let Address { base, displacement } = self.address(memref, &[]);
+        let displacement = self.e.index(displacement.into());
+        self.e.add(base, displacement)
+    }
+
+    fn map(&mut self, op: ScalarOp, operands: &[Value]) -> Result<()> {
+        let (&output, inputs) = operands.split_last().expect("a map has an output");
+        let elems: Vec<Elem> = inputs.iter().map(|&input| self.func.ty(input).elem()).collect();
+        let (result, count) = (self.func.ty(output).elem(), self.memref(output).sizes[0]);
+        if let Some(routine) = strip(op, elems[0], result) {
+            let [first, second, output] =
+                [inputs[0], inputs[inputs.len() - 1], output].map(|memref| self.first_element(memref));
+            self.e.call_host(routine as *const (), &[first, second, output, count]);
+            return Ok(());
+        }
+        let bounds = [self.e.index(0), count, self.e.index(1)];
+        self.counted_loop(bounds, &[], |this, at, _| {
+            let load = |(&input, &elem): (&Value, &Elem)| {
+                let address = this.address(input, &[at]);
+                this.e.load(scalar_type(elem), address)
+            };
+            let elements: Regs = inputs.iter().zip(&elems).map(load).collect();
+            let (value, address) =
+                (this.e.scalar_op(op, &elements, &elems, result), this.address(output, &[at]));
+            this.e.store(value, address);
+            Ok(Regs::new())
+        })?;
+        Ok(())
+    }
+
+    fn matrix_product(&mut self, op: Op, accumulate: bool) -> Result<()> {
+        let operands = self.func.operands(op);
+        let routine = float(self.func.ty(operands[2]).elem()).and_then(routines::product);
+        let routine = routine.ok_or_else(|| self.unsupported(op))?;
+        let (left, output) = (self.memref(operands[0]), self.memref(operands[2]));
+        let mut fields = vec![
+            (offset_of!(Product, rows), output.sizes[0]),
+            (offset_of!(Product, columns), output.sizes[1]),
+            (offset_of!(Product, depth), left.sizes[1]),
+            (offset_of!(Product, accumulate), self.e.index(accumulate.into())),
+        ];
+        let matrices = [offset_of!(Product, left), offset_of!(Product, right), offset_of!(Product, output)];
+        for (matrix, &operand) in matrices.into_iter().zip(operands) {
+            let strides = self.memref(operand).strides;
+            fields.extend([
+                (matrix + offset_of!(Matrix, first), self.first_element(operand)),
+                (matrix + offset_of!(Matrix, row_stride), strides[0]),
+                (matrix + offset_of!(Matrix, column_stride), strides[1]),
+            ]);
+        }
+        let product = self.e.stack_bytes(size_of::<Product>());
+        for (offset, word) in fields {
+            self.e.store(word, Address::from(product).offset(offset));
+        }
+        self.e.call_host(routine as *const (), &[product]);
+        Ok(())
     }
 }

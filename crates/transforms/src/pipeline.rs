@@ -43,6 +43,7 @@ pub fn lower_evaluating(
         prepare::run(module, options)?;
     }
     if goal >= Stage::Fused && options.optimize {
+        module.bodies_mut().into_iter().for_each(constants::expand_powers);
         if let Some(evaluate) = evaluator {
             module.bodies_mut().into_iter().for_each(|func| constants::run(func, evaluate));
         }

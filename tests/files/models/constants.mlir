@@ -28,3 +28,14 @@ func.func @quotients(%x: tensor<64xi8>) -> tensor<64xi8> {
   %sum = arith.addi %x, %quotients : tensor<64xi8>
   return %sum : tensor<64xi8>
 }
+
+// -----
+
+// run: @powers([-2.0, -0.0, 0.5]) -> [4.0, 0.0, 0.25], [-8.0, -0.0, 0.125]
+func.func @powers(%x: tensor<3xf32>) -> (tensor<3xf32>, tensor<3xf32>) {
+  %two = arith.constant dense<2.0> : tensor<3xf32>
+  %three = arith.constant dense<3> : tensor<3xi64>
+  %squares = math.powf %x, %two : tensor<3xf32>
+  %cubes = math.fpowi %x, %three : tensor<3xf32>, tensor<3xi64>
+  return %squares, %cubes : tensor<3xf32>, tensor<3xf32>
+}

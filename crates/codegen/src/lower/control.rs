@@ -102,7 +102,7 @@ impl Lowering<'_, '_> {
     }
 
     /// A loop with its test at the bottom. The body gets the counter and the carried registers.
-    pub(super) fn counted_loop(
+    pub fn counted_loop(
         &mut self,
         [lower, upper, step]: [Reg; 3],
         initial: &[Reg],

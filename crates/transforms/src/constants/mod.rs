@@ -4,7 +4,10 @@
 //! take their place as constants. Only arithmetic is worth that. A transposed or sliced weight stays a view
 //! of the one copy, and no result may be larger than the constant that it is made from.
 
+mod powers;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
+pub(crate) use powers::expand_powers;
 use tensorlift_ir::{Builder, Bytes, Dense, Effects, Func, Mapping, Module, Op, OpKind, Value};
 
 /// Fewer elements than this are computed in each call sooner than one more function is compiled.
