@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
+use tensorlift_ir::limits::MAX_EXTENT;
 use tensorlift_ir::ops::Reassociation;
 use tensorlift_ir::{Error, Result, Slice, Type, TypeKind};
 
@@ -90,10 +91,11 @@ impl Layout {
         for (dimension, &extent) in self.sizes.iter().enumerate() {
             let [offset, size, stride] =
                 [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dimension]);
+            checked_extent(size.into())?;
             let last = i128::from(offset) + (i128::from(size) - 1) * i128::from(stride);
             let inside = match size {
                 0 => (0..=extent).contains(&offset),
-                _ => size > 0 && (0..extent).contains(&offset) && (0..extent.into()).contains(&last),
+                _ => (0..extent).contains(&offset) && (0..extent.into()).contains(&last),
             };
             require!(
                 inside,
@@ -127,7 +129,7 @@ impl Layout {
                 part.sizes,
                 part.strides
             );
-            Ok((element_count(&part.sizes)?, step))
+            Ok((checked_extent(element_count(&part.sizes)?.into())?, step))
         };
         Ok(Self::from_axes(self.offset, groups.iter().map(merge).collect::<Result<Vec<_>>>()?))
     }
@@ -215,7 +217,7 @@ pub fn check_same_count(from: &[i64], to: &[i64]) -> Result<()> {
 pub fn element_count(sizes: &[i64]) -> Result<i64> {
     let mut product = 1_i64;
     for &size in sizes {
-        require!(size >= 0, "extent {size} is negative");
+        checked_extent(size.into())?;
         let overflow = || Error::unlocated(format!("the size of shape {sizes:?} overflows"));
         product = product.checked_mul(size.max(1)).ok_or_else(overflow)?;
     }
@@ -223,7 +225,9 @@ pub fn element_count(sizes: &[i64]) -> Result<i64> {
 }
 
 pub fn checked_extent(extent: i128) -> Result<i64> {
-    i64::try_from(extent).map_err(|_| Error::unlocated(format!("extent {extent} overflows")))
+    require!(extent >= 0, "extent {extent} is negative");
+    require!(extent <= MAX_EXTENT.into(), "extent {extent} is above the limit of {MAX_EXTENT}");
+    Ok(extent as i64)
 }
 
 /// Visits every index of a shape, in row-major order.

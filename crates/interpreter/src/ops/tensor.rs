@@ -84,7 +84,6 @@ impl Machine<'_> {
         let (mut from, mut to) = (Numbers::new(), Numbers::new());
         for ((&extent, &low), &high) in source.sizes().iter().zip(low).zip(high) {
             let size = checked_extent(i128::from(low) + i128::from(extent) + i128::from(high))?;
-            require!(size >= 0, "extent {size} is negative");
             let (skipped, start) = (low.saturating_neg().clamp(0, extent), low.clamp(0, size));
             sizes.push(size);
             kept.push((extent - skipped).min(size - start));
