@@ -1,4 +1,5 @@
 //! Support code that the tests, benchmarks and fuzz targets share.
 
+pub mod fuzz;
 pub mod generate;
 pub mod rewrite_check;

@@ -112,7 +112,7 @@ fn check_pipeline(
     Ok(())
 }
 
-fn interpret(module: &Module, inputs: &[Array]) -> tensorlift_ir::Result<Vec<Array>> {
+pub(crate) fn interpret(module: &Module, inputs: &[Array]) -> tensorlift_ir::Result<Vec<Array>> {
     Ok(tensorlift_interpreter::run(module, FUNCTION, inputs, &mut std::io::sink())?.results)
 }
 
@@ -126,7 +126,7 @@ fn scalars(inputs: &[Array]) -> impl Iterator<Item = (usize, i64)> {
 }
 
 /// The inputs, with one `index` changed a little.
-fn nudge(inputs: &[Array], rng: &mut SmallRng) -> Option<Vec<Array>> {
+pub(crate) fn nudge(inputs: &[Array], rng: &mut SmallRng) -> Option<Vec<Array>> {
     let (position, value) = scalars(inputs).choose(rng)?;
     let (changed, mut inputs) = (value + if rng.random() { 1 } else { -1 }, inputs.to_vec());
     inputs[position].bytes = Bytes::build(8, |bytes| bytes.copy_from_slice(&changed.to_le_bytes()));

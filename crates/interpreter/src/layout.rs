@@ -225,8 +225,8 @@ pub fn element_count(sizes: &[i64]) -> Result<i64> {
 }
 
 pub fn checked_extent(extent: i128) -> Result<i64> {
-    require!(extent >= 0, "extent {extent} is negative");
-    require!(extent <= MAX_EXTENT.into(), "extent {extent} is above the limit of {MAX_EXTENT}");
+    let is_valid = (0..=MAX_EXTENT.into()).contains(&extent);
+    require!(is_valid, "extent {extent} is negative or above the limit of {MAX_EXTENT}");
     Ok(extent as i64)
 }
 

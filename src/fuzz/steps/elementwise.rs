@@ -38,7 +38,9 @@ impl Generator<'_> {
         dims.retain(|_| keeps_all || self.chance(0.5));
         let mut index = |dim: usize| {
             let (position, extent) = (AffineExpr::Dim(dim), loops[dim]);
-            let linear = |factor, offset| position.clone() * AffineExpr::Constant(factor) + AffineExpr::Constant(offset);
+            let linear = |factor, offset| {
+                position.clone() * AffineExpr::Constant(factor) + AffineExpr::Constant(offset)
+            };
             match self.between(0, 5) {
                 _ if is_plain || extent == 0 => (position, extent),
                 0 => (AffineExpr::Constant(0), 1),
@@ -67,12 +69,17 @@ impl Generator<'_> {
         let shape = picked(&loops, &order);
         let output = |_| {
             let (dims, elem) = (self.blurred(&shape), self.result_elem(source));
-            let tensor = if self.chance(0.25) { self.shaped_like(&shape) } else { self.destination(&dims, &shape, elem) };
+            let tensor = if self.chance(0.25) {
+                self.shaped_like(&shape)
+            } else {
+                self.destination(&dims, &shape, elem)
+            };
             (tensor.value, AffineMap::projection(loops.len(), order.iter().copied()))
         };
         let outputs: Vec<Mapped> = (0..2).map(output).collect();
         let outputs = &outputs[..self.one_of(&[1, 1, 1, 1, 2])];
-        let mut results = self.computing_nest(&inputs, outputs).map(|value| Shaped { value, shape: shape.clone() });
+        let mut results =
+            self.computing_nest(&inputs, outputs).map(|value| Shaped { value, shape: shape.clone() });
         let first = results.next();
         self.pool.extend(results);
         first
@@ -107,6 +114,9 @@ impl Generator<'_> {
         let (other, op) = (self.b.cast(other, &Type::tensor(ty.shape(), elem)), self.exact_op(elem));
         let is_binary = matches!(op.signature(), Signature::Int(2) | Signature::Float(2));
         let is_safe = is_binary && !op.may_fault() && op != ScalarOp::CopySign;
-        Some(Shaped { value: if is_safe { self.b.apply(op, &[first, other]) } else { first }, ..source.clone() })
+        Some(Shaped {
+            value: if is_safe { self.b.apply(op, &[first, other]) } else { first },
+            ..source.clone()
+        })
     }
 }

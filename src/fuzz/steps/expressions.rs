@@ -10,7 +10,10 @@ impl Generator<'_> {
     pub(super) fn number_like(&mut self, like: Value, number: f64) -> Value {
         let ty = self.b.ty(like).clone();
         let elem = ty.elem();
-        self.b.splat(if elem.is_float() { Scalar::float(elem, number) } else { Scalar::int(elem, number as i64) }, &ty)
+        self.b.splat(
+            if elem.is_float() { Scalar::float(elem, number) } else { Scalar::int(elem, number as i64) },
+            &ty,
+        )
     }
 
     pub(super) fn with_number(&mut self, op: ScalarOp, value: Value, number: f64) -> Value {
@@ -25,7 +28,9 @@ impl Generator<'_> {
         let mut either = |signed, unsigned| if self.chance(0.7) { signed } else { unsigned };
         let (op, next) = match (from.is_float(), to.is_float()) {
             _ if from == to => return value,
-            (false, false) if from == Elem::Index || to == Elem::Index => (either(IndexCast, IndexCastUI), to),
+            (false, false) if from == Elem::Index || to == Elem::Index => {
+                (either(IndexCast, IndexCastUI), to)
+            }
             (false, false) if from.bits() < to.bits() => (either(ExtSI, ExtUI), to),
             (false, false) => (TruncI, to),
             (false, true) if from == Elem::Index => (IndexCast, Elem::I64),
@@ -79,14 +84,17 @@ impl Generator<'_> {
             let depth = u32::from(self.chance(0.2));
             return self.expression(leaves, elem, depth);
         }
-        let number = self.one_of(&[0.0, -0.0, 1.0, -1.0, 2.0, 3.0, 0.5, 8.0, -7.0, 1e30, f64::NEG_INFINITY, f64::NAN]);
+        let number =
+            self.one_of(&[0.0, -0.0, 1.0, -1.0, 2.0, 3.0, 0.5, 8.0, -7.0, 1e30, f64::NEG_INFINITY, f64::NAN]);
         self.number_like(like, number)
     }
 
     fn condition(&mut self, leaves: &mut Vec<Value>, first: Value) -> Value {
         let op = if self.b.ty(first).elem().is_float() {
             use FloatPredicate::*;
-            let compare = ScalarOp::CmpF(self.one_of(&[Oeq, Ogt, Oge, Olt, Ole, One, Ord, Ueq, Ugt, Uge, Ult, Ule, Une, Uno]));
+            let compare = ScalarOp::CmpF(
+                self.one_of(&[Oeq, Ogt, Oge, Olt, Ole, One, Ord, Ueq, Ugt, Uge, Ult, Ule, Une, Uno]),
+            );
             let classify = self.op_where(|op| op.signature() == Signature::Classify);
             if self.chance(0.85) { compare } else { classify }
         } else {
@@ -106,7 +114,9 @@ impl Generator<'_> {
         match (elem.is_float(), self.chance(0.5)) {
             (true, true) => self.one_of(&[AddF, SubF, MulF]),
             (false, true) => self.one_of(&[AddI, SubI, MulI]),
-            (true, false) => self.op_where(|op| matches!(op.signature(), Signature::Float(_)) && !op.is_transcendental()),
+            (true, false) => {
+                self.op_where(|op| matches!(op.signature(), Signature::Float(_)) && !op.is_transcendental())
+            }
             (false, false) => self.op_where(|op| matches!(op.signature(), Signature::Int(_))),
         }
     }

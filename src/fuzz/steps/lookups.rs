@@ -19,7 +19,8 @@ impl Generator<'_> {
     fn index_parameter(&mut self, shape: &[i64], lowest: i64, extent: i64) -> Shaped {
         let elem = self.one_of(&[Elem::Index, Elem::I64, Elem::I32, Elem::I16]);
         let count = shape.iter().product();
-        let indices: Vec<Scalar> = (0..count).map(|_| Scalar::int(elem, self.between(lowest, extent - 1))).collect();
+        let indices: Vec<Scalar> =
+            (0..count).map(|_| Scalar::int(elem, self.between(lowest, extent - 1))).collect();
         let ty = Type::tensor(&self.blurred(shape), elem);
         self.parameter_of(ty, shape, &indices)
     }
@@ -31,32 +32,38 @@ impl Generator<'_> {
         shape[axis] = self.extent();
         let varying: Vec<usize> = if self.chance(0.6) { vec![axis] } else { (0..rank).collect() };
         let style = self.between(0, 3);
-        let ids = self.index_parameter(&super::picked(&shape, &varying), if style < 2 { -extent } else { 0 }, extent);
+        let ids = self.index_parameter(
+            &super::picked(&shape, &varying),
+            if style < 2 { -extent } else { 0 },
+            extent,
+        );
         let (dims, extent) = (self.blurred(&shape), self.b.dim(table.value, axis));
         let output = (self.destination(&dims, &shape, self.elem_of(table)).value, AffineMap::identity(rank));
-        let results = self.nest(&[(ids.value, AffineMap::projection(rank, varying))], &[output], |g, arguments| {
-            let mut indices: Vec<Value> = (0..rank).map(|dim| g.b.linalg_index(dim)).collect();
-            let id = g.b.convert(ScalarOp::IndexCast, arguments[0], Elem::Index);
-            indices[axis] = match style {
-                0 => {
-                    let (is_negative, wrapped) = (g.b.compare(IntPredicate::Slt, id, 0), g.b.add(id, extent));
-                    let wrapped = g.b.index(wrapped);
-                    g.b.apply(ScalarOp::Select, &[is_negative, wrapped, id])
-                }
-                1 => {
-                    let (above, last) = (g.b.index_op(ScalarOp::MaxSI, id, 0), g.b.sub(extent, 1));
-                    let clamped = g.b.index_op(ScalarOp::MinSI, above, last);
-                    g.b.index(clamped)
-                }
-                2 => {
-                    let is_valid = g.b.compare(IntPredicate::Slt, id, extent);
-                    g.b.op(ControlOp::Assert("the index is too large".into()), &[is_valid], &[]);
-                    id
-                }
-                _ => id,
-            };
-            vec![g.b.load(table.value, &indices)]
-        });
+        let results =
+            self.nest(&[(ids.value, AffineMap::projection(rank, varying))], &[output], |g, arguments| {
+                let mut indices: Vec<Value> = (0..rank).map(|dim| g.b.linalg_index(dim)).collect();
+                let id = g.b.convert(ScalarOp::IndexCast, arguments[0], Elem::Index);
+                indices[axis] = match style {
+                    0 => {
+                        let (is_negative, wrapped) =
+                            (g.b.compare(IntPredicate::Slt, id, 0), g.b.add(id, extent));
+                        let wrapped = g.b.index(wrapped);
+                        g.b.apply(ScalarOp::Select, &[is_negative, wrapped, id])
+                    }
+                    1 => {
+                        let (above, last) = (g.b.index_op(ScalarOp::MaxSI, id, 0), g.b.sub(extent, 1));
+                        let clamped = g.b.index_op(ScalarOp::MinSI, above, last);
+                        g.b.index(clamped)
+                    }
+                    2 => {
+                        let is_valid = g.b.compare(IntPredicate::Slt, id, extent);
+                        g.b.op(ControlOp::Assert("the index is too large".into()), &[is_valid], &[]);
+                        id
+                    }
+                    _ => id,
+                };
+                vec![g.b.load(table.value, &indices)]
+            });
         Some(Shaped { value: results[0], shape })
     }
 
@@ -64,7 +71,8 @@ impl Generator<'_> {
     fn remap(&mut self, source: &Shaped) -> Option<Shaped> {
         (!source.shape.contains(&0) && source.rank() > 0).then_some(())?;
         let doubled = self.below(2 * source.rank());
-        let shape: Vec<i64> = (0..source.rank()).map(|dim| source.shape[dim] << u32::from(Some(dim) == doubled)).collect();
+        let shape: Vec<i64> =
+            (0..source.rank()).map(|dim| source.shape[dim] << u32::from(Some(dim) == doubled)).collect();
         let (extents, dims, mut operands) = (self.b.dims(source.value), self.blurred(&shape), Vec::new());
         Mixed::split(&self.sizes_like(&dims, &shape), &mut operands);
         let region = self.region(vec![Type::INDEX; shape.len()], |g, positions| {
@@ -97,7 +105,8 @@ impl Generator<'_> {
         let extent = *table.shape.first().filter(|&&extent| extent > 0)?;
         let (elem, mut shape) = (self.elem_of(table), table.shape.clone());
         shape[0] = self.extent();
-        let (ids, updates) = (self.index_parameter(&shape[..1], 0, extent).value, self.fresh(&shape, elem).value);
+        let (ids, updates) =
+            (self.index_parameter(&shape[..1], 0, extent).value, self.fresh(&shape, elem).value);
         let (count, mut sizes) = (self.b.dim(ids, 0), self.b.dims(table.value));
         sizes[0] = 1.into();
         let row = |position: Value| {

@@ -39,7 +39,8 @@ impl Generator<'_> {
         let counts: Vec<i64> = shape.iter().map(|&extent| self.between(1, 2 * extent).min(extent)).collect();
         let sizes: Vec<Mixed> = counts.iter().map(|&count| self.mixed(count)).collect();
         let mut windows = [(); 2].map(|()| {
-            let offsets = shape.iter().zip(&counts).map(|(extent, count)| self.offset(extent - count + 1, position));
+            let offsets =
+                shape.iter().zip(&counts).map(|(extent, count)| self.offset(extent - count + 1, position));
             Slice::unit_stride(offsets.collect(), sizes.clone())
         });
         if self.chance(0.4) {
@@ -62,7 +63,8 @@ impl Generator<'_> {
             }
             4 if has_elements => {
                 let [from, to] = [(); 2].map(|()| {
-                    let offsets: Vec<Mixed> = tensor.shape.iter().map(|&extent| self.offset(extent, position)).collect();
+                    let offsets: Vec<Mixed> =
+                        tensor.shape.iter().map(|&extent| self.offset(extent, position)).collect();
                     self.b.indices(&offsets)
                 });
                 let source = self.twin(tensor).value;
@@ -78,7 +80,10 @@ impl Generator<'_> {
                 if super::picked(&tensor.shape, &shuffled) == tensor.shape {
                     order = shuffled;
                 }
-                let mut inputs = vec![(tensor.value, AffineMap::projection(order.len(), order)), self.side_input(&tensor.shape)];
+                let mut inputs = vec![
+                    (tensor.value, AffineMap::projection(order.len(), order)),
+                    self.side_input(&tensor.shape),
+                ];
                 inputs.retain(|_| self.chance(0.7));
                 let output = (tensor.value, AffineMap::identity(tensor.rank()));
                 self.computing_nest(&inputs, &[output]).next().expect("there is an output")
@@ -96,7 +101,8 @@ impl Generator<'_> {
             let extra = link(self, &carried[0]);
             self.pool.extend(extra);
         }
-        let next: Vec<Value> = carried.iter().map(|tensor| self.update(tensor, Some(position)).value).collect();
+        let next: Vec<Value> =
+            carried.iter().map(|tensor| self.update(tensor, Some(position)).value).collect();
         self.loop_order(next.len()).into_iter().map(|at| next[at]).collect()
     }
 
@@ -122,7 +128,11 @@ impl Generator<'_> {
             [&[g.b.compare(IntPredicate::Slt, carried[0], trips)], carried].concat()
         });
         let body = self.region(types.clone(), |g, carried| {
-            [vec![g.with_number(ScalarOp::AddI, carried[0], 1.0)], g.advance(tensor, carried[0], &carried[1..])].concat()
+            [
+                vec![g.with_number(ScalarOp::AddI, carried[0], 1.0)],
+                g.advance(tensor, carried[0], &carried[1..]),
+            ]
+            .concat()
         });
         let op = self.b.op_with_regions(ScfOp::While, &initial, &types, &[test, body]);
         Some(Shaped { value: self.b.results(op)[1], ..tensor.clone() })
@@ -134,7 +144,9 @@ impl Generator<'_> {
             None => self.padding_value(Elem::I1),
         };
         let arms = [(); 2].map(|()| {
-            self.region(Vec::new(), |g, _| vec![if g.chance(0.7) { g.update(tensor, position).value } else { tensor.value }])
+            self.region(Vec::new(), |g, _| {
+                vec![if g.chance(0.7) { g.update(tensor, position).value } else { tensor.value }]
+            })
         });
         let op = self.b.op_with_regions(ScfOp::If, &[condition], &[self.b.ty(tensor.value).clone()], &arms);
         Shaped { value: self.b.result(op), ..tensor.clone() }
@@ -146,15 +158,17 @@ impl Generator<'_> {
         let (size, mirrors) = (self.between(1, tensor.shape[dim]), self.chance(0.3));
         let (count, mut sizes) = (tensor.shape[dim] / size, self.b.dims(tensor.value));
         sizes[dim] = self.mixed(size);
-        let (dest, trips) = (if self.chance(0.5) { tensor.clone() } else { self.twin(tensor) }, self.mixed(count));
+        let (dest, trips) =
+            (if self.chance(0.5) { tensor.clone() } else { self.twin(tensor) }, self.mixed(count));
         let op = if self.elem_of(tensor).is_float() { ScalarOp::MulF } else { ScalarOp::AddI };
         let value = self.b.forall(vec![trips], dest.value, |b, positions| {
             let mirrored = b.sub(count - 1, positions[0]);
-            let [from, to] = [if mirrors { mirrored } else { positions[0].into() }, positions[0].into()].map(|at| {
-                let mut slice = Slice::leading(sizes.clone());
-                slice.offsets[dim] = b.mul(at, sizes[dim]);
-                slice
-            });
+            let [from, to] =
+                [if mirrors { mirrored } else { positions[0].into() }, positions[0].into()].map(|at| {
+                    let mut slice = Slice::leading(sizes.clone());
+                    slice.offsets[dim] = b.mul(at, sizes[dim]);
+                    slice
+                });
             let part = b.extract_slice(tensor.value, &from);
             (b.apply(op, &[part, part]), to)
         });
@@ -174,7 +188,8 @@ impl Generator<'_> {
             let [input, output] = views.map(|view| [(view, AffineMap::identity(tensor.rank()))]);
             self.computing_nest(&input, &output);
         }
-        let value = self.b.value(BufferizationOp::ToTensor { restrict: false, writable: false }, &[buffer], ty);
+        let value =
+            self.b.value(BufferizationOp::ToTensor { restrict: false, writable: false }, &[buffer], ty);
         Some(Shaped { value, ..tensor.clone() })
     }
 }

@@ -21,7 +21,11 @@ type Mapped = (Value, AffineMap);
 
 impl Generator<'_> {
     /// A region of one block that yields what `body` returns. What `body` adds to the pool stays inside.
-    fn region(&mut self, arguments: Vec<Type>, body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>) -> Region {
+    fn region(
+        &mut self,
+        arguments: Vec<Type>,
+        body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
+    ) -> Region {
         self.region_ending_in(OpKind::Yield, arguments, body)
     }
 

@@ -42,7 +42,8 @@ impl Generator<'_> {
         (!is_narrow || terms <= NARROW_TERMS).then_some(())?;
         let bound = if is_narrow { 1.0 } else { 9.0 };
         let sizes = self.b.dims(source.value);
-        let [input, output] = [source.value, self.b.empty(&sizes, elem)].map(|value| [(value, AffineMap::identity(sizes.len()))]);
+        let [input, output] = [source.value, self.b.empty(&sizes, elem)]
+            .map(|value| [(value, AffineMap::identity(sizes.len()))]);
         Some(self.nest(&input, &output, |g, arguments| vec![g.tamed(arguments[0], bound)])[0])
     }
 
@@ -77,8 +78,13 @@ impl Generator<'_> {
     fn reduce_to(&mut self, source: &Shaped, kept: &[usize]) -> Option<Shaped> {
         let (elem, shape) = (self.elem_of(source), picked(&source.shape, kept));
         let op = self.combiner(elem);
-        let terms = (0..source.rank()).filter(|dim| !kept.contains(dim)).map(|dim| source.shape[dim]).product();
-        let input = if op == ScalarOp::AddF { self.summable(source, terms, self.floats_are_plain())? } else { source.value };
+        let terms =
+            (0..source.rank()).filter(|dim| !kept.contains(dim)).map(|dim| source.shape[dim]).product();
+        let input = if op == ScalarOp::AddF {
+            self.summable(source, terms, self.floats_are_plain())?
+        } else {
+            source.value
+        };
         let mut inputs = vec![(input, AffineMap::identity(source.rank()))];
         let computes = op != ScalarOp::AddF && self.chance(0.3);
         inputs.extend(computes.then(|| self.side_input(&source.shape)));
@@ -119,7 +125,8 @@ impl Generator<'_> {
             let inputs = [(current.value, identity.clone()), (reduced.value, broadcast)];
             let (sizes, elem) = (self.b.dims(current.value), self.elem_of(source));
             let output = (self.b.empty(&sizes, elem), identity.clone());
-            let op = if elem.is_float() { self.one_of(&[ScalarOp::SubF, ScalarOp::DivF]) } else { ScalarOp::SubI };
+            let op =
+                if elem.is_float() { self.one_of(&[ScalarOp::SubF, ScalarOp::DivF]) } else { ScalarOp::SubI };
             current.value = self.nest(&inputs, &[output], |g, arguments| {
                 let (combined, depth) = (g.b.apply(op, &arguments[..2]), g.one_of(&[0, 1]));
                 vec![g.expression(&mut vec![combined], elem, depth)]
@@ -135,27 +142,36 @@ impl Generator<'_> {
         let shape = picked(&source.shape, &kept);
         let map = AffineMap::projection(source.rank(), kept);
         let outputs = [Elem::I32, Elem::I64].map(|elem| (self.start(&shape, elem), map.clone()));
-        let results = self.nest(&[(source.value, AffineMap::identity(source.rank()))], &outputs, |g, arguments| {
-            let (element, position) = (g.converted(arguments[0], Elem::I32), g.b.linalg_index(dim));
-            let position = g.converted(position, Elem::I64);
-            let is_better = g.b.apply(ScalarOp::CmpI(IntPredicate::Sgt), &[element, arguments[1]]);
-            let choices = [[is_better, element, arguments[1]], [is_better, position, arguments[2]]];
-            choices.iter().map(|operands| g.b.apply(ScalarOp::Select, operands)).collect()
-        });
+        let results =
+            self.nest(&[(source.value, AffineMap::identity(source.rank()))], &outputs, |g, arguments| {
+                let (element, position) = (g.converted(arguments[0], Elem::I32), g.b.linalg_index(dim));
+                let position = g.converted(position, Elem::I64);
+                let is_better = g.b.apply(ScalarOp::CmpI(IntPredicate::Sgt), &[element, arguments[1]]);
+                let choices = [[is_better, element, arguments[1]], [is_better, position, arguments[2]]];
+                choices.iter().map(|operands| g.b.apply(ScalarOp::Select, operands)).collect()
+            });
         self.pool.push(Shaped { value: results[0], shape: shape.clone() });
         Some(Shaped { value: results[1], shape })
     }
 
     /// Sums products of `left` and a new operand, read through `right`, over the loops that are not `kept`.
-    fn sum_products(&mut self, left: (&Shaped, AffineMap), right: &[usize], kept: &[usize], loops: &[i64]) -> Option<Shaped> {
+    fn sum_products(
+        &mut self,
+        left: (&Shaped, AffineMap),
+        right: &[usize],
+        kept: &[usize],
+        loops: &[i64],
+    ) -> Option<Shaped> {
         let (elem, shape, plain) = (self.elem_of(left.0), picked(loops, kept), self.floats_are_plain());
         let work: i64 = loops.iter().product();
         (work <= 8 * self.settings.elements).then_some(())?;
         let terms = (0..loops.len()).filter(|dim| !kept.contains(dim)).map(|dim| loops[dim]).product();
         let weights = self.fresh(&picked(loops, right), elem);
         let map = |dims: &[usize]| AffineMap::projection(loops.len(), dims.iter().copied());
-        let inputs: [Mapped; 2] =
-            [(self.summable(left.0, terms, plain)?, left.1), (self.summable(&weights, terms, true)?, map(right))];
+        let inputs: [Mapped; 2] = [
+            (self.summable(left.0, terms, plain)?, left.1),
+            (self.summable(&weights, terms, true)?, map(right)),
+        ];
         let output = (self.start(&shape, elem), map(kept));
         let results = self.nest(&inputs, &[output], |g, arguments| {
             let product = g.b.apply(Combiner::Mul.scalar_op(elem), &arguments[..2]);
@@ -178,7 +194,8 @@ impl Generator<'_> {
             kept.push(loops.len());
             loops.push(self.extent());
         }
-        let [right, kept] = [right, kept].map(|dims| self.loop_order(dims.len()).iter().map(|&at| dims[at]).collect::<Vec<_>>());
+        let [right, kept] = [right, kept]
+            .map(|dims| self.loop_order(dims.len()).iter().map(|&at| dims[at]).collect::<Vec<_>>());
         self.sum_products((left, AffineMap::projection(loops.len(), 0..left.rank())), &right, &kept, &loops)
     }
 
