@@ -15,6 +15,7 @@ mod module;
 pub mod ops;
 mod syntax;
 mod types;
+mod verify;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator};
 pub use attribute::{Attribute, Attributes};

@@ -10,6 +10,7 @@ mod linalg;
 mod memref;
 mod scalar;
 mod scf;
+mod syntax;
 mod tensor;
 mod transform;
 mod vector;
@@ -20,10 +21,13 @@ pub use affine::AffineOp;
 pub use control::ControlOp;
 pub use control::externals::{External, MemRefText, scalar_text, vector_text};
 pub use intrinsic::{Intrinsic, Routine};
+pub(crate) use linalg::named_spelling;
 pub use linalg::{IteratorKind, LinalgOp, Packing, Structured};
 pub use memref::{BufferizationOp, MemRefOp};
 pub use scalar::{FloatPredicate, IntPredicate, ScalarOp, Signature};
 pub use scf::ScfOp;
+pub use syntax::supported_names;
+pub(crate) use syntax::{ITEM_NAMES, is_implicit_yield, print, register};
 pub use tensor::{Reassociation, TensorOp};
 pub use transform::ScriptOp;
 pub use vector::{Combiner, Punctuation, Transfer, VectorOp};
@@ -138,9 +142,4 @@ impl Func {
         let commits_slice = matches!(self.kind(op), OpKind::Tensor(TensorOp::ParallelInsertSlice(_)));
         self.is_unused(op) && !self.is_terminator(op) && !commits_slice && self.effects(op).is_removable()
     }
-}
-
-/// The name of every op that parses, in order.
-pub fn supported_names() -> Vec<&'static str> {
-    Vec::new()
 }

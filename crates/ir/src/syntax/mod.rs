@@ -1,9 +1,35 @@
-//! MLIR text, read and written.
+//! MLIR text, read and written. What is particular to an op is in its dialect's `syntax.rs`.
+//!
+//! An op's custom form and its generic form both parse into a `Draft`, from which the op's row in the
+//! `Table` builds it. Most custom forms are a template, which the printer follows too.
 
-use std::fmt;
+mod affine;
+mod dense;
+mod draft;
+mod items;
+mod literal;
+mod number;
+mod parser;
+mod printer;
+mod reader;
+mod regions;
+mod render;
+mod table;
+mod template;
+mod types;
+
+use std::fmt::{self, Display};
 use std::ops::Range;
 
-use crate::{AffineMap, Elem, Error, Func, Module, Op, Result, Scalar, Source, Type};
+pub(crate) use draft::Draft;
+pub(crate) use literal::{Literal, Literals, Quoted, Symbol};
+pub(crate) use parser::Parser;
+pub(crate) use printer::{Printer, write_attributes};
+pub(crate) use reader::Reader;
+pub(crate) use regions::Argument;
+pub(crate) use table::{Form, TABLE, Table, yield_name};
+
+use crate::{Module, Result, Source};
 
 impl Module {
     /// Parses and verifies.
@@ -17,55 +43,25 @@ impl Module {
         Self::parse_with_progress(source, range, &mut |_| {})
     }
 
-    /// Like `parse_range`, and tells `progress` the offset reached after each large constant.
+    /// Like `parse_range`, and tells `progress` how many bytes of hex constants it has read so far.
     pub fn parse_with_progress(
-        _source: Source,
-        _range: Range<usize>,
-        _progress: &mut dyn FnMut(usize),
+        source: Source,
+        range: Range<usize>,
+        progress: &mut dyn FnMut(usize),
     ) -> Result<Self> {
-        Err(Error::unlocated("no parser yet"))
-    }
-
-    pub fn verify(&self) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Func {
-    /// The full MLIR name of `op`.
-    pub fn op_name(&self, op: Op) -> &str {
-        self.op_loc(op).op
+        let mut module = Reader::new(&source.text()[..range.end], range.start, progress).file()?;
+        module.source = Some(source);
+        module.verify()?;
+        Ok(module)
     }
 }
 
-impl Scalar {
-    /// Reads a literal: an integer, `true`, `false`, a decimal float, `inf`, `nan` or a float's bits in hex.
-    pub fn parse(_text: &str, _elem: Elem) -> Result<Self> {
-        Err(Error::unlocated("no parser yet"))
-    }
-}
-
-impl Error {
-    /// The message with its place, and the source line with a caret.
-    pub fn render(&self, _source: Option<&Source>) -> String {
-        self.message.clone()
-    }
-}
-
-impl Source {
-    /// The line, counted from 1, that holds the byte at `offset`.
-    pub fn line_of(&self, offset: usize) -> usize {
-        1 + memchr::memchr_iter(b'\n', &self.text().as_bytes()[..offset.min(self.text().len())]).count()
-    }
-}
-
-macro_rules! display {
-    ($($ty:ty),*) => {$(
-        impl fmt::Display for $ty {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{self:?}")
-            }
+/// Displays `items` with commas between them.
+pub(crate) fn commas<I: IntoIterator<Item: Display> + Clone>(items: I) -> impl Display {
+    fmt::from_fn(move |f| {
+        for (position, item) in items.clone().into_iter().enumerate() {
+            write!(f, "{}{item}", if position == 0 { "" } else { ", " })?;
         }
-    )*};
+        Ok(())
+    })
 }
-display!(Module, Func, Type, Elem, AffineMap, Scalar);

@@ -1,5 +1,8 @@
 //! The `affine` dialect's index arithmetic. Its loops, loads and stores parse as `scf` and `memref` ops.
 
+pub(super) mod syntax;
+mod verify;
+
 use crate::{AffineMap, Dim};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,8 @@
 //! The `func` and `cf` dialects.
 
 pub mod externals;
+pub(super) mod syntax;
+mod verify;
 
 use std::sync::Arc;
 

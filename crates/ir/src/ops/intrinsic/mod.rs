@@ -1,6 +1,9 @@
 //! Ops that MLIR lacks. Each is spelled as a `func.call` of a reserved `@tensorlift.*` function, which
 //! the printer declares, so that every stage stays valid MLIR.
 
+pub(super) mod syntax;
+mod verify;
+
 use std::sync::Arc;
 
 use super::{Effects, ScalarOp};

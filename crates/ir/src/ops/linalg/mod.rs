@@ -1,5 +1,13 @@
 //! The `linalg` dialect, on tensors and on memrefs. Ops on memrefs have no results.
 
+mod bodies;
+mod formulas;
+mod named;
+pub(super) mod syntax;
+mod verify;
+
+pub(crate) use named::named_spelling;
+
 use std::sync::Arc;
 
 use crate::{AffineMap, Dim, Func, Op, OpKind, Value};

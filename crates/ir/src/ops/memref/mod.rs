@@ -1,5 +1,8 @@
 //! The `memref` and `bufferization` dialects.
 
+pub(super) mod syntax;
+mod verify;
+
 use std::sync::Arc;
 
 use super::{Effects, Reassociation};

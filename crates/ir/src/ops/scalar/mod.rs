@@ -2,6 +2,8 @@
 //! to vectors and tensors. The `index` dialect parses as these ops.
 
 mod eval;
+pub(super) mod syntax;
+mod verify;
 
 /// The operand and result types that an op takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,9 @@
 //! The `scf` dialect. Each region has one block.
 
+pub(super) mod sugar;
+pub(super) mod syntax;
+mod verify;
+
 use crate::SliceSpec;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,5 +1,8 @@
 //! The `tensor` dialect.
 
+pub(super) mod syntax;
+mod verify;
+
 use crate::{Dim, SliceSpec};
 
 /// For each dimension of the collapsed type, the dimensions of the expanded type that make it.

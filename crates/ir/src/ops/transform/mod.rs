@@ -1,5 +1,7 @@
 //! The `transform` dialect: scripts that say which rewrites to apply to the module around them.
 
+mod syntax;
+
 use std::sync::Arc;
 
 use crate::{Attributes, Loc};

@@ -1,5 +1,8 @@
 //! The `vector` dialect.
 
+pub(super) mod syntax;
+mod verify;
+
 use std::sync::Arc;
 
 use super::{Effects, ScalarOp};

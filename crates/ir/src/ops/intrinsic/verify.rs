@@ -1,0 +1,67 @@
+//! The rules of intrinsics. They are strict, as a program's text may call them too.
+
+use super::{Intrinsic, Routine};
+use crate::Type;
+use crate::TypeKind::MemRef;
+use crate::verify::shapes::{self, alike, of_kind};
+use crate::verify::{Check, Verdict, ensure, same};
+
+fn has_places(message: &str, numbers: usize) -> Verdict {
+    let places = message.matches("{}").count();
+    ensure!(places <= numbers, "the message has {places} places for {numbers} numbers");
+    Ok(())
+}
+
+impl Intrinsic {
+    pub(crate) fn verify(&self, check: &Check) -> Verdict {
+        match self {
+            Self::CheckIndex { .. } => shapes::indices(&check.operands, 2).and(check.returns(Type::INDEX)),
+            Self::CheckEqual(message) => shapes::indices(&check.operands, 2)
+                .and(has_places(message, 2))
+                .and(check.returns(Type::INDEX)),
+            Self::Require(message) => {
+                let ([condition], numbers) = check.leading()?;
+                same("the condition", condition, &Type::BOOL).and(shapes::indices(numbers, numbers.len()))?;
+                has_places(message, numbers.len()).and(check.returns_nothing())
+            }
+            Self::Storage => {
+                let [view] = check.exactly()?;
+                ensure!(view.is_memref(), "expected a memref, found {view}");
+                check.returns(Type::memref(&[None], view.elem()))
+            }
+            Self::Routine(routine) => routine.verify(check).and(check.returns_nothing()),
+        }
+    }
+}
+
+impl Routine {
+    fn verify(&self, check: &Check) -> Verdict {
+        match self {
+            Self::Map(op) => {
+                let (output, inputs) = check.operands.split_last().ok_or("the output is missing")?;
+                for strip in &check.operands {
+                    of_kind(strip, MemRef).and(shapes::compatible(strip, output))?;
+                    ensure!(strip.layout().strides == [Some(1)], "{strip} must have rank 1 and stride 1");
+                }
+                let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
+                op.verify_types(&scalars.iter().collect::<Vec<_>>(), &output.elem().into())
+            }
+            Self::MatMul { .. } => {
+                let operands @ [left, right, output] = check.exactly()?;
+                alike(&operands, MemRef)?;
+                let fits = match (left.shape(), right.shape()) {
+                    (&[rows, depth], &[right_depth, columns]) => {
+                        shapes::dims_agree(depth, right_depth)
+                            && shapes::shapes_agree(&[rows, columns], output.shape())
+                    }
+                    _ => false,
+                };
+                ensure!(
+                    fits && left.elem().is_float(),
+                    "{left} times {right} is not a product of floats that gives {output}"
+                );
+                Ok(())
+            }
+        }
+    }
+}
