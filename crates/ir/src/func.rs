@@ -215,6 +215,17 @@ impl Func {
         }
     }
 
+    /// The value of `op`, if it is a constant scalar.
+    pub fn scalar_constant(&self, op: Op) -> Option<Scalar> {
+        let OpKind::Constant(Dense::Splat(scalar)) = self.kind(op) else { return None };
+        self.ty(self.result(op)).is_scalar().then_some(*scalar)
+    }
+
+    /// The constant of this value that builders share, if there is one.
+    pub fn shared_constant(&self, scalar: Scalar) -> Option<Op> {
+        self.constants.get(&scalar).copied().filter(|&op| self.is_live(op))
+    }
+
     /// The sign-extended value of a constant integer scalar.
     pub fn constant_int(&self, value: Value) -> Option<i64> {
         let scalar = self.constant(value)?;

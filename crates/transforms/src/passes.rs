@@ -29,6 +29,14 @@ pub struct Pass {
     pub run: fn(&mut Module, &mut PassContext) -> Result<()>,
 }
 
+/// A pass that applies a set of patterns.
+macro_rules! pattern_pass {
+    ($name:literal, $set:expr, $summary:literal) => {
+        Pass { name: $name, summary: $summary, run: |module, context| $crate::prepare::apply_to_module($set, module, context) }
+    };
+}
+pub(crate) use pattern_pass;
+
 impl Pass {
     pub fn all() -> impl Iterator<Item = &'static Self> {
         prepare::PASSES.iter().chain(rewrites::PASSES)

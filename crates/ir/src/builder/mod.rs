@@ -113,9 +113,7 @@ impl<'f> Builder<'f> {
 
     /// The function's one constant of this value, at the top of its entry block.
     pub fn scalar(&mut self, scalar: Scalar) -> Value {
-        if let Some(&op) = self.func.constants.get(&scalar)
-            && self.is_live(op)
-        {
+        if let Some(op) = self.shared_constant(scalar) {
             return self.result(op);
         }
         let point = InsertionPoint { block: self.entry(), before: self.first_op(self.entry()) };

@@ -140,7 +140,7 @@ impl Rewriter<'_> {
     /// Spells out, in front of `op`, the checks that it makes as it runs, so that they outlive it.
     pub fn keep_checks(&mut self, op: Op) {
         if !self.checked {
-            self.revisit(op);
+            crate::prepare::insert_checks_for(self, op);
         }
     }
 

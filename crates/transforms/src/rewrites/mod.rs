@@ -14,7 +14,7 @@ mod simplify_pack;
 mod slice_of_collapse;
 mod strided_slices;
 mod tracking;
-mod views;
+pub(crate) mod views;
 
 pub use consecutive_slices::merge_consecutive_slices;
 pub use constant_slices::{fold_constant_slices, is_small_sole_slice};
@@ -28,13 +28,7 @@ pub use strided_slices::{decompose_strided_slices, strided_slices_to_chains, str
 pub use tracking::{Tracker, successor};
 
 use crate::Pass;
-use crate::prepare::apply_to_module;
-
-macro_rules! pattern_pass {
-    ($name:literal, $set:expr, $summary:literal) => {
-        Pass { name: $name, summary: $summary, run: |module, context| apply_to_module($set, module, context) }
-    };
-}
+use crate::passes::pattern_pass;
 
 pub(crate) const PASSES: &[Pass] = &[
     pattern_pass!(

@@ -9,7 +9,7 @@ use super::extent::Extent;
 use crate::Rewriter;
 
 /// An `extract_slice`, an `insert_slice` or a `parallel_insert_slice`.
-pub(super) struct SliceOp {
+pub(crate) struct SliceOp {
     pub op: Op,
     /// The tensor that the slice's offsets and strides refer to.
     pub whole: Value,
@@ -68,7 +68,7 @@ impl SliceOp {
 
 /// Whether the verifier takes these literals for a slice of a dimension of `extent`. A program that
 /// faults, or takes an empty slice, must not be rewritten to one that is rejected.
-pub(super) fn verifies(offset: Dim, size: Dim, stride: Dim, extent: Dim) -> bool {
+pub(crate) fn verifies(offset: Dim, size: Dim, stride: Dim, extent: Dim) -> bool {
     let inside = |position: i128| position >= 0 && extent.is_none_or(|extent| position < extent.into());
     let last =
         || Some(i128::from(offset?) + i128::from(size.filter(|&size| size > 0)? - 1) * i128::from(stride?));
@@ -87,7 +87,7 @@ pub(super) fn moves_only_units(groups: &Reassociation, expanded: &[Dim]) -> bool
 }
 
 /// A `linalg.pack` or a `linalg.unpack`.
-pub(super) struct PackOp {
+pub(crate) struct PackOp {
     pub source: Value,
     pub dest: Value,
     pub padding: Option<Value>,

@@ -1,0 +1,243 @@
+//! Value numbering: merges ops that compute the same value.
+//!
+//! In the default pipeline it also moves scalar arithmetic and checks as early as they can go. A check
+//! that two extents are equal then sits right behind the later one, and the earlier replaces it everywhere.
+
+use std::hash::BuildHasher;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp};
+use tensorlift_ir::ops::TensorOp;
+use tensorlift_ir::{Block, Builder, Effects, Func, Op, OpKind, Type, Value};
+
+use super::extents::queried;
+
+/// Merges ops that compute the same value.
+pub fn cse(func: &mut Func) {
+    Numbering::run(func, false);
+}
+
+/// Merges, hoists and unifies. Returns whether any value was replaced.
+pub(super) fn merge_and_hoist(func: &mut Func) -> bool {
+    Numbering::run(func, true)
+}
+
+/// A gap between the ops that never move: in the open block at `depth`, behind `fixed` of them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Gap {
+    depth: usize,
+    fixed: usize,
+}
+
+/// A block that the walk is inside.
+struct Scope {
+    block: Block,
+    fixed: Vec<Op>,
+    /// How many fixed ops there are up to the last that writes or prints, which no check overtakes.
+    barrier: usize,
+    /// The values whose aliases end with this block.
+    aliased: Vec<Value>,
+}
+
+struct Numbering<'f> {
+    b: Builder<'f>,
+    hoists: bool,
+    scopes: Vec<Scope>,
+    by_hash: FxHashMap<u64, Op>,
+    /// Where each value is defined, and when it was met. Constants come before everything.
+    ranks: SecondaryMap<Value, (Gap, usize)>,
+    met: usize,
+    aliases: FxHashMap<Value, Value>,
+    changed: bool,
+}
+
+impl<'f> Numbering<'f> {
+    fn run(func: &'f mut Func, hoists: bool) -> bool {
+        let (entry, blocks) = (func.entry(), func.blocks(func.body()).to_vec());
+        let mut numbering = Self {
+            by_hash: FxHashMap::with_capacity_and_hasher(func.op_count().min(256), FxBuildHasher),
+            ranks: SecondaryMap::with_capacity(func.value_count()),
+            b: Builder::at_end(func, entry),
+            hoists,
+            scopes: Vec::new(),
+            met: 0,
+            aliases: FxHashMap::default(),
+            changed: false,
+        };
+        numbering.open(entry);
+        blocks[1..].iter().for_each(|&block| numbering.visit_block(block));
+        numbering.changed
+    }
+
+    fn visit_block(&mut self, block: Block) {
+        self.open(block);
+        for value in self.scopes.pop().into_iter().flat_map(|scope| scope.aliased) {
+            self.aliases.remove(&value);
+        }
+    }
+
+    fn open(&mut self, block: Block) {
+        self.scopes.push(Scope { block, fixed: Vec::new(), barrier: 0, aliased: Vec::new() });
+        for position in 0..self.b.arguments(block).len() {
+            self.define(self.b.arguments(block)[position], self.here());
+        }
+        let mut next = self.b.first_op(block);
+        while let Some(op) = next {
+            next = self.b.next_op(op);
+            self.visit(op);
+        }
+    }
+
+    fn here(&self) -> Gap {
+        let depth = self.scopes.len() - 1;
+        Gap { depth, fixed: self.scopes[depth].fixed.len() }
+    }
+
+    fn define(&mut self, value: Value, gap: Gap) {
+        self.met += 1;
+        self.ranks[value] = (gap, self.met);
+    }
+
+    fn visit(&mut self, op: Op) {
+        for position in 0..self.b.operands(op).len() {
+            while let Some(&alias) = self.aliases.get(&self.b.operand(op, position)) {
+                self.b.func.set_operand(op, position, alias);
+                self.changed = true;
+            }
+        }
+        if self.hoists && let Some(scalar) = self.b.scalar_constant(op) {
+            let shared = self.b.scalar(scalar);
+            if shared != self.b.result(op) {
+                self.b.func.replace(op, &[shared]);
+            }
+            return;
+        }
+        let effects = self.b.effects(op);
+        if let Some(twin) = self.twin(op, effects) {
+            let results: SmallVec<[Value; 2]> = self.b.results(twin).into();
+            self.changed = true;
+            return self.b.func.replace(op, &results);
+        }
+        let earliest = self.earliest(op, effects);
+        match earliest {
+            Some(gap) if gap != self.here() => self.b.func.move_before(op, self.scopes[gap.depth].fixed[gap.fixed]),
+            Some(_) => {}
+            None => self.visit_fixed(op, effects),
+        }
+        for position in 0..self.b.results(op).len() {
+            self.define(self.b.results(op)[position], earliest.unwrap_or(self.here()));
+        }
+        if let Some(gap) = earliest {
+            self.unify(op, gap);
+        }
+    }
+
+    fn visit_fixed(&mut self, op: Op, effects: Effects) {
+        let scope = self.scopes.last_mut().expect("a block is open");
+        scope.fixed.push(op);
+        if effects == Effects::Writes {
+            scope.barrier = scope.fixed.len();
+        }
+        for region in 0..self.b.regions(op).len() {
+            self.visit_block(self.b.region_block(op, region));
+        }
+    }
+
+    /// An earlier op that makes this one redundant.
+    fn twin(&mut self, op: Op, effects: Effects) -> Option<Op> {
+        let func = &*self.b.func;
+        let gives_values = effects <= Effects::MayFault && !func.results(op).is_empty();
+        // Separate empty tensors can be filled in place separately.
+        let is_destination = self.hoists && matches!(func.kind(op), OpKind::Tensor(TensorOp::Empty));
+        if !func.regions(op).is_empty() || is_destination || !(gives_values || effects == Effects::Asserts) {
+            return None;
+        }
+        let identity = Identity::of(func, op);
+        let known = self.by_hash.entry(FxBuildHasher.hash_one(&identity)).or_insert(op);
+        let dominates = self.scopes.iter().any(|scope| Some(scope.block) == func.block_of(*known));
+        if *known != op && dominates && Identity::of(func, *known) == identity {
+            return Some(*known);
+        }
+        *known = op;
+        None
+    }
+
+    /// The first place where `op` may run, if it is one of those that move.
+    fn earliest(&self, op: Op, effects: Effects) -> Option<Gap> {
+        let func = &*self.b.func;
+        let floor = match func.kind(op) {
+            _ if !self.hoists => return None,
+            OpKind::Scalar(_) if func.ty(func.result(op)).is_scalar() => {
+                let is_safe = effects == Effects::Pure || func.constant_int(func.operand(op, 1))? != 0;
+                is_safe.then(Gap::default)?
+            }
+            _ if effects == Effects::Asserts && func.regions(op).is_empty() => {
+                Gap { fixed: self.scopes.last()?.barrier, ..self.here() }
+            }
+            _ => queried(func, op).map(|_| Gap::default())?,
+        };
+        Some(func.operands(op).iter().map(|&operand| self.ranks[operand].0).fold(floor, Gap::max))
+    }
+
+    /// Makes one value of the two that the check `op`, now at `gap`, finds equal.
+    fn unify(&mut self, op: Op, gap: Gap) {
+        let comparison = match self.b.kind(op) {
+            OpKind::Intrinsic(Intrinsic::CheckEqual(_)) => op,
+            OpKind::Control(ControlOp::Assert(_)) => match self.b.producer(self.b.operand(op, 0)) {
+                Some((comparison, OpKind::Scalar(ScalarOp::CmpI(IntPredicate::Eq)))) => comparison,
+                _ => return,
+            },
+            _ => return,
+        };
+        let mut sides = [0, 1].map(|side| self.b.operand(comparison, side));
+        sides.sort_by_key(|&side| self.ranks[side]);
+        let [kept, replaced] = sides;
+        if kept == replaced || self.b.constant(replaced).is_some() || *self.b.ty(kept) != Type::INDEX {
+            return;
+        }
+        if self.ranks[replaced].0 != gap {
+            self.aliases.insert(replaced, kept);
+            return self.scopes[gap.depth].aliased.push(replaced);
+        }
+        // Nothing that can go wrong lies between the definition and the check.
+        for user in self.b.uses(replaced).to_vec().into_iter().filter(|user| user.op != comparison) {
+            self.b.func.set_operand(user.op, user.index, kept);
+            self.changed = true;
+        }
+    }
+}
+
+/// All that decides what an op without regions computes.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity<'f> {
+    /// `None` for a `Require`, which its condition alone decides.
+    kind: Option<&'f OpKind>,
+    operands: SmallVec<[Value; 4]>,
+    result: Option<&'f Type>,
+    /// The structured op whose loops a `linalg.index` means.
+    nest: Option<Op>,
+}
+
+impl<'f> Identity<'f> {
+    fn of(func: &'f Func, op: Op) -> Self {
+        use ScalarOp::*;
+        let result = func.results(op).first().map(|&result| func.ty(result));
+        let mut identity = Self { kind: Some(func.kind(op)), operands: func.operands(op).into(), result, nest: None };
+        match func.kind(op) {
+            OpKind::Scalar(AddI | MulI | AndI | OrI | XorI | MinSI | MaxSI | MinUI | MaxUI) => {
+                identity.operands.sort_unstable();
+            }
+            OpKind::Intrinsic(Intrinsic::Require(_)) => {
+                identity.kind = None;
+                identity.operands.truncate(1);
+            }
+            OpKind::Linalg(LinalgOp::Index(_)) => {
+                identity.nest = func.ancestors(op).find(|&owner| func.structured(owner).is_some());
+            }
+            _ => {}
+        }
+        identity
+    }
+}

@@ -1,0 +1,62 @@
+//! Cuts a module down to what can run, and refuses what cannot.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tensorlift_ir::ops::{ControlOp, External, MemRefOp};
+use tensorlift_ir::{Error, Item, Module, OpKind, Result};
+
+/// Puts the module that defines the function `name` in the place of `module`, with that function as its
+/// only public one.
+pub(super) fn select_entry(module: &mut Module, name: &str) -> Result<()> {
+    let items = take_items_beside(module, name);
+    module.items = items.ok_or_else(|| Error::unlocated(format!("there is no function @{name}")))?;
+    module.items.retain(|item| !matches!(item, Item::Module(_)));
+    for func in module.bodies_mut() {
+        func.public = &*func.name == name;
+    }
+    Ok(())
+}
+
+fn take_items_beside(module: &mut Module, name: &str) -> Option<Vec<Item>> {
+    if module.func(name).is_some_and(|func| !func.is_declaration()) {
+        return Some(std::mem::take(&mut module.items));
+    }
+    module.items.iter_mut().find_map(|item| match item {
+        Item::Module(nested) => take_items_beside(nested, name),
+        _ => None,
+    })
+}
+
+/// Keeps nested modules, public functions, and the functions and globals that those reach.
+pub(super) fn keep_reachable(module: &mut Module) -> Result<()> {
+    let by_name: FxHashMap<&str, _> = module.funcs().map(|func| (&*func.name, func)).collect();
+    let mut pending: Vec<_> = module.funcs().filter(|func| func.public && !func.is_declaration()).collect();
+    let mut reached: FxHashSet<Arc<str>> = pending.iter().map(|func| func.name.clone()).collect();
+    while let Some(func) = pending.pop() {
+        for op in func.walk() {
+            let refuse = |message: String| Err(Error::new(func.op_loc(op), message));
+            match func.kind(op) {
+                OpKind::Opaque(name) => return refuse(format!("{name} cannot be run")),
+                OpKind::MemRef(MemRefOp::GetGlobal(name)) => drop(reached.insert(name.clone())),
+                OpKind::Control(ControlOp::Call(name)) if reached.insert(name.clone()) => {
+                    let callee = by_name[&**name];
+                    let external = External::named(name);
+                    if !callee.is_declaration() {
+                        pending.push(callee);
+                    } else if !external.is_some_and(|known| known.accepts(&callee.param_types, &callee.result_types)) {
+                        return refuse(format!("unknown external function @{name}"));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    module.items.retain(|item| match item {
+        Item::Func(func) => reached.contains(&func.name),
+        Item::Global(global) => reached.contains(&global.name),
+        Item::Module(_) => true,
+        Item::Script(_) => false,
+    });
+    Ok(())
+}
