@@ -32,7 +32,11 @@ pub struct Pass {
 /// A pass that applies a set of patterns.
 macro_rules! pattern_pass {
     ($name:literal, $set:expr, $summary:literal) => {
-        Pass { name: $name, summary: $summary, run: |module, context| $crate::prepare::apply_to_module($set, module, context) }
+        Pass {
+            name: $name,
+            summary: $summary,
+            run: |module, context| $crate::prepare::apply_to_module($set, module, context),
+        }
     };
 }
 pub(crate) use pattern_pass;

@@ -34,7 +34,8 @@ impl Range {
     }
 
     pub fn times(self, other: Self) -> Self {
-        let corners = [self.min, self.max].map(|end| [end.saturating_mul(other.min), end.saturating_mul(other.max)]);
+        let corners =
+            [self.min, self.max].map(|end| [end.saturating_mul(other.min), end.saturating_mul(other.max)]);
         let mut corners = [corners[0][0], corners[0][1], corners[1][0], corners[1][1]];
         corners.sort_unstable();
         Self { min: corners[0], max: corners[3] }
@@ -79,10 +80,6 @@ impl Linear {
         self.terms.is_empty().then_some(self.constant)
     }
 
-    pub fn equals(&self, other: &Self) -> bool {
-        self.clone().plus(-1, other).and_then(|difference| difference.as_constant()) == Some(0)
-    }
-
     pub fn range(&self) -> Range {
         let exactly = |number: i64| Range { min: number.into(), max: number.into() };
         self.terms.iter().fold(exactly(self.constant), |sum, term| {
@@ -100,7 +97,9 @@ pub(super) fn loop_bounds(func: &Func, op: Op) -> Vec<[Mixed; 3]> {
         OpKind::Scf(ScfOp::Parallel) => operands.len() / 3,
         OpKind::Scf(ScfOp::Forall(spec)) => {
             let bounds = func.slice(op, spec);
-            return (0..spec.sizes.len()).map(|d| [bounds.offsets[d], bounds.sizes[d], bounds.strides[d]]).collect();
+            return (0..spec.sizes.len())
+                .map(|d| [bounds.offsets[d], bounds.sizes[d], bounds.strides[d]])
+                .collect();
         }
         _ => 0,
     };
@@ -115,7 +114,8 @@ fn induction(func: &Func, value: Value) -> Option<[Extent; 3]> {
         }
         ValueDef::Result(op, _) => {
             let OpKind::Linalg(LinalgOp::Index(dim)) = *func.kind(op) else { return None };
-            let (owner, form) = func.ancestors(op).find_map(|owner| Some((owner, func.structured(owner)?)))?;
+            let (owner, form) =
+                func.ancestors(op).find_map(|owner| Some((owner, func.structured(owner)?)))?;
             // An output is mostly a `tensor.empty`, which names its extents.
             let upper = form.maps.iter().zip(func.operands(owner)).rev().find_map(|(map, &operand)| {
                 Some(Extent::Of(operand, map.results.iter().position(|index| index.as_dim() == Some(dim))?))
@@ -191,7 +191,9 @@ impl<'f> Prover<'f> {
             OpKind::Scalar(ExtSI | IndexCast | TruncI) => {
                 Some(self.linear(operands[0])).filter(|sum| sum.range().fits(self.func.ty(value).elem()))
             }
-            OpKind::Intrinsic(Intrinsic::CheckIndex { .. }) if self.wrapping => Some(self.linear(operands[0])),
+            OpKind::Intrinsic(Intrinsic::CheckIndex { .. }) if self.wrapping => {
+                Some(self.linear(operands[0]))
+            }
             _ => None,
         }
     }
@@ -230,7 +232,9 @@ impl<'f> Prover<'f> {
             AndI | MinUI => Range::natural(natural(left).into_iter().chain(natural(right)).min()?),
             ShrSI | ShrUI => Range::natural(natural(left)?),
             DivSI | DivUI | FloorDivSI if right.min > 0 => Range::natural(natural(left)? / right.min),
-            CeilDivSI | CeilDivUI if right.min > 0 => Range::natural((natural(left)? + right.min - 1) / right.min),
+            CeilDivSI | CeilDivUI if right.min > 0 => {
+                Range::natural((natural(left)? + right.min - 1) / right.min)
+            }
             RemUI if right.min > 0 => Range::natural(right.max - 1),
             RemSI if right.min > 0 && left.min >= 0 => Range::natural(right.max - 1),
             _ => return None,
@@ -240,7 +244,9 @@ impl<'f> Prover<'f> {
     /// Whether `left + gap <= right`.
     pub fn is_below(&mut self, left: impl Into<Mixed>, gap: i64, right: impl Into<Mixed>) -> bool {
         let slack = self.linear(right).plus(-1, &self.linear(left));
-        slack.and_then(|slack| slack.plus(-gap, &Linear::constant(1))).is_some_and(|slack| self.is_natural(&slack))
+        slack
+            .and_then(|slack| slack.plus(-gap, &Linear::constant(1)))
+            .is_some_and(|slack| self.is_natural(&slack))
     }
 
     /// Whether `0 <= index < extent`.
@@ -277,8 +283,14 @@ impl<'f> Prover<'f> {
     }
 
     /// The outcome of a comparison, when it is certain.
-    pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Option<bool> {
+    pub fn compare(
+        &mut self,
+        predicate: IntPredicate,
+        left: impl Into<Mixed>,
+        right: impl Into<Mixed>,
+    ) -> Option<bool> {
         use IntPredicate::*;
+        let (left, right) = (left.into(), right.into());
         let (low, gap, high) = match predicate {
             Eq | Ne => {
                 let difference = self.linear(left).plus(-1, &self.linear(right))?.range();
@@ -291,7 +303,7 @@ impl<'f> Prover<'f> {
             Sge | Uge => (right, 0, left),
         };
         let unsigned = matches!(predicate, Ult | Ule | Ugt | Uge);
-        let mut proves = |low: Value, gap: i64, high: Value| {
+        let mut proves = |low: Mixed, gap: i64, high: Mixed| {
             self.fuel = FUEL;
             self.is_below(low, gap, high) && (!unsigned || self.is_below(0, 0, low))
         };

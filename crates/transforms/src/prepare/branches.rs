@@ -83,7 +83,8 @@ impl Machine {
         let parameters = signatures.chain([func.result_types.clone()]).map(|types| {
             let mut slots = Vec::new();
             for ty in types {
-                let free = (1..slot_types.len()).find(|slot| slot_types[*slot] == ty && !slots.contains(slot));
+                let free =
+                    (1..slot_types.len()).find(|slot| slot_types[*slot] == ty && !slots.contains(slot));
                 slots.push(free.unwrap_or(slot_types.len()));
                 slot_types.extend(free.is_none().then_some(ty));
             }
@@ -92,7 +93,8 @@ impl Machine {
         let parameters = parameters.collect();
         let exports = blocks.iter().map(|&block| {
             let results = func.ops(block).flat_map(|op| func.results(op));
-            let escapes = |value: Value| func.uses(value).iter().any(|user| top_block(func, user.op) != Some(block));
+            let escapes =
+                |value: Value| func.uses(value).iter().any(|user| top_block(func, user.op) != Some(block));
             let exported = func.arguments(block).iter().chain(results).filter(|&&value| escapes(value));
             let slotted = exported.map(|&value| {
                 slot_types.push(func.ty(value).clone());

@@ -115,6 +115,8 @@ pub(super) fn move_body(b: &mut Builder, block: Block, arguments: &[Value]) {
 
 /// Whether the static extents of `ty` are within the limit, and their product in bytes does not overflow.
 pub(super) fn is_possible(ty: &Type) -> bool {
-    let grown = |bytes: i64, &extent: &i64| bytes.checked_mul(extent.max(1)).filter(|_| (0..=MAX_EXTENT).contains(&extent));
+    let grown = |bytes: i64, &extent: &i64| {
+        bytes.checked_mul(extent.max(1)).filter(|_| (0..=MAX_EXTENT).contains(&extent))
+    };
     ty.shape().iter().flatten().try_fold(ty.elem().bytes() as i64, grown).is_some()
 }

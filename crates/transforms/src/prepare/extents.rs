@@ -73,13 +73,15 @@ fn inherited(func: &Func, shaped: Value, dimension: usize) -> Option<Extent> {
     };
     let listed = |list: &[_]| Some(Extent::Given(func.mixed(op, [list])[0][dimension]));
     match func.kind(op) {
-        Tensor(T::Empty | T::Splat | T::Generate) | MemRef(M::Alloc { .. } | M::Alloca { .. }) => listed(shape),
+        Tensor(T::Empty | T::Splat | T::Generate) | MemRef(M::Alloc { .. } | M::Alloca { .. }) => {
+            listed(shape)
+        }
         Tensor(T::ExpandShape { output_shape, .. }) | MemRef(M::ExpandShape { output_shape, .. }) => {
             listed(output_shape)
         }
-        Tensor(T::Cast | T::Bitcast) | MemRef(M::Cast) | Bufferization(B::ToTensor { .. } | B::ToBuffer { .. }) => {
-            of(0, dimension)
-        }
+        Tensor(T::Cast | T::Bitcast)
+        | MemRef(M::Cast)
+        | Bufferization(B::ToTensor { .. } | B::ToBuffer { .. }) => of(0, dimension),
         Tensor(T::Insert | T::InsertSlice(_) | T::Scatter { .. })
         | Linalg(LinalgOp::Softmax { .. } | LinalgOp::Pack { .. } | LinalgOp::Unpack(_))
         | Bufferization(B::MaterializeInDestination)
@@ -152,7 +154,8 @@ impl Formula {
         }
         let (op, kind) = func.producer(shaped)?;
         match kind {
-            OpKind::Tensor(TensorOp::CollapseShape(groups)) | OpKind::MemRef(MemRefOp::CollapseShape(groups)) => {
+            OpKind::Tensor(TensorOp::CollapseShape(groups))
+            | OpKind::MemRef(MemRefOp::CollapseShape(groups)) => {
                 let factors = groups[dimension].iter().map(|&factor| Extent::Of(func.operand(op, 0), factor));
                 Some(Self::Product(factors.collect()))
             }
@@ -160,7 +163,8 @@ impl Formula {
                 Some(Self::Sum(func.operands(op).iter().map(|&input| Extent::Of(input, dimension)).collect()))
             }
             OpKind::Tensor(TensorOp::Pad { low, high, .. }) => {
-                let [low, high] = func.mixed(op, [low, high]).map(|amounts| Extent::Given(amounts[dimension]));
+                let [low, high] =
+                    func.mixed(op, [low, high]).map(|amounts| Extent::Given(amounts[dimension]));
                 Some(Self::Sum([Extent::Of(func.operand(op, 0), dimension), low, high].into_iter().collect()))
             }
             _ => None,
@@ -242,7 +246,10 @@ impl ExtentTable {
         if let Some(literal) = b.ty(shaped).shape()[dimension] {
             return literal.into();
         }
-        *self.known.entry((shaped, dimension)).or_insert_with(|| b.at(after(b, shaped), |b| b.dim(shaped, dimension)))
+        *self
+            .known
+            .entry((shaped, dimension))
+            .or_insert_with(|| b.at(after(b, shaped), |b| b.dim(shaped, dimension)))
     }
 }
 

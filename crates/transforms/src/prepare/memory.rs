@@ -22,14 +22,18 @@ pub(super) fn access(func: &Func, user: Use) -> Access {
     let writes_if = |writes: bool| if writes { Access::Write } else { Access::Read };
     match func.kind(user.op) {
         MemRef(M::Dim | M::Rank | M::Prefetch { .. } | M::Dealloc { .. }) => Access::None,
-        MemRef(M::Load) | Vector(V::Load | V::TransferRead(_)) | Bufferization(B::ToTensor { .. }) => Access::Read,
+        MemRef(M::Load) | Vector(V::Load | V::TransferRead(_)) | Bufferization(B::ToTensor { .. }) => {
+            Access::Read
+        }
         MemRef(M::Store) | Vector(_) | Bufferization(B::MaterializeInDestination) => Access::Write,
         MemRef(M::Reshape) if user.index == 1 => Access::Read,
         MemRef(M::Copy) => writes_if(user.index == 1),
         MemRef(_) | Intrinsic(self::Intrinsic::Storage) => Access::View,
         Linalg(_) => writes_if(user.index >= func.structured(user.op).map_or(1, |form| form.input_count)),
         Intrinsic(_) => writes_if(user.index + 1 == func.operands(user.op).len()),
-        Control(ControlOp::Call(name)) if matches!(External::named(name), Some(External::PrintMemRef { .. })) => {
+        Control(ControlOp::Call(name))
+            if matches!(External::named(name), Some(External::PrintMemRef { .. })) =>
+        {
             Access::Read
         }
         _ => Access::Escape,
@@ -82,7 +86,9 @@ pub(super) fn secure(module: &mut Module) {
                 OpKind::MemRef(MemRefOp::Alloca { .. }) if !escapes(func, func.result(op)) => {
                     MemRefOp::Alloca { zeroed: true }.into()
                 }
-                OpKind::MemRef(MemRefOp::Alloc { .. } | MemRefOp::Alloca { .. }) => MemRefOp::Alloc { zeroed: true }.into(),
+                OpKind::MemRef(MemRefOp::Alloc { .. } | MemRefOp::Alloca { .. }) => {
+                    MemRefOp::Alloc { zeroed: true }.into()
+                }
                 OpKind::MemRef(MemRefOp::Dealloc { .. }) => MemRefOp::Dealloc { proven: false }.into(),
                 OpKind::Bufferization(BufferizationOp::ToBuffer { read_only: true }) => {
                     BufferizationOp::ToBuffer { read_only: !forbid_writes(func, func.result(op)) }.into()

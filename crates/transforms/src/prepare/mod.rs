@@ -41,7 +41,11 @@ pub(crate) const PASSES: &[Pass] = &[
     pattern_pass!("decompose-pad", decompose_pad(), "Turn tensor.pad into a fill and an insert_slice"),
     pattern_pass!("decompose-pack", decompose_pack(), "Turn pack and unpack into a reshape and a transpose"),
     pattern_pass!("resolve-dims", resolve_dims(), "Compute the extents of results from those of operands"),
-    pattern_pass!("fold-empty", fold_empty(false), "Turn slices, reshapes and concats of empty tensors into one"),
+    pattern_pass!(
+        "fold-empty",
+        fold_empty(false),
+        "Turn slices, reshapes and concats of empty tensors into one"
+    ),
     pattern_pass!("canonicalize", canonical_patterns(), "Fold constants and identities, and simplify loops"),
     Pass {
         name: "cse",

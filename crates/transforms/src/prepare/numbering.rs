@@ -8,8 +8,8 @@ use std::hash::BuildHasher;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
-use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp};
 use tensorlift_ir::ops::TensorOp;
+use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp};
 use tensorlift_ir::{Block, Builder, Effects, Func, Op, OpKind, Type, Value};
 
 use super::extents::queried;
@@ -107,7 +107,9 @@ impl<'f> Numbering<'f> {
                 self.changed = true;
             }
         }
-        if self.hoists && let Some(scalar) = self.b.scalar_constant(op) {
+        if self.hoists
+            && let Some(scalar) = self.b.scalar_constant(op)
+        {
             let shared = self.b.scalar(scalar);
             if shared != self.b.result(op) {
                 self.b.func.replace(op, &[shared]);
@@ -122,7 +124,9 @@ impl<'f> Numbering<'f> {
         }
         let earliest = self.earliest(op, effects);
         match earliest {
-            Some(gap) if gap != self.here() => self.b.func.move_before(op, self.scopes[gap.depth].fixed[gap.fixed]),
+            Some(gap) if gap != self.here() => {
+                self.b.func.move_before(op, self.scopes[gap.depth].fixed[gap.fixed])
+            }
             Some(_) => {}
             None => self.visit_fixed(op, effects),
         }
@@ -224,7 +228,8 @@ impl<'f> Identity<'f> {
     fn of(func: &'f Func, op: Op) -> Self {
         use ScalarOp::*;
         let result = func.results(op).first().map(|&result| func.ty(result));
-        let mut identity = Self { kind: Some(func.kind(op)), operands: func.operands(op).into(), result, nest: None };
+        let mut identity =
+            Self { kind: Some(func.kind(op)), operands: func.operands(op).into(), result, nest: None };
         match func.kind(op) {
             OpKind::Scalar(AddI | MulI | AndI | OrI | XorI | MinSI | MaxSI | MinUI | MaxUI) => {
                 identity.operands.sort_unstable();

@@ -26,20 +26,21 @@ pub(super) fn serialize_unproved(func: &mut Func, is_called: bool) {
 fn serialize(func: &mut Func, op: Op) {
     let (bounds, body) = (loop_bounds(func, op), func.region_block(op, 0));
     let outputs = func.operands(op)[..func.results(op).len()].to_vec();
-    let results = loop_nest(&mut Builder::before(func, op), &bounds, &[], &outputs, &mut |b, positions, outputs| {
-        move_body(b, body, &[positions, outputs].concat());
-        let mut updated = outputs.to_vec();
-        for insert in b.walk_regions(b.regions(b.terminator(body))) {
-            if let OpKind::Tensor(TensorOp::ParallelInsertSlice(spec)) = b.kind(insert)
-                && let Some(output) = outputs.iter().position(|&output| output == b.operand(insert, 1))
-            {
-                let slice = b.slice(insert, spec);
-                b.loc = b.op_loc(insert);
-                updated[output] = b.insert_slice(b.operand(insert, 0), updated[output], &slice);
+    let results =
+        loop_nest(&mut Builder::before(func, op), &bounds, &[], &outputs, &mut |b, positions, outputs| {
+            move_body(b, body, &[positions, outputs].concat());
+            let mut updated = outputs.to_vec();
+            for insert in b.walk_regions(b.regions(b.terminator(body))) {
+                if let OpKind::Tensor(TensorOp::ParallelInsertSlice(spec)) = b.kind(insert)
+                    && let Some(output) = outputs.iter().position(|&output| output == b.operand(insert, 1))
+                {
+                    let slice = b.slice(insert, spec);
+                    b.loc = b.op_loc(insert);
+                    updated[output] = b.insert_slice(b.operand(insert, 0), updated[output], &slice);
+                }
             }
-        }
-        updated
-    });
+            updated
+        });
     func.replace(op, &results);
 }
 
@@ -68,11 +69,15 @@ impl Loop<'_> {
         let func = self.func;
         let mut touches: FxHashMap<Option<Root>, Vec<Touch>> = FxHashMap::default();
         for op in func.walk_regions(func.regions(self.op)) {
-            let is_visible = matches!(func.kind(op), OpKind::Control(_)) && func.effects(op) == Effects::Writes;
-            if is_visible || matches!(func.kind(op), OpKind::Vector(VectorOp::Print(_) | VectorOp::PrintString(_))) {
+            let is_visible =
+                matches!(func.kind(op), OpKind::Control(_)) && func.effects(op) == Effects::Writes;
+            if is_visible
+                || matches!(func.kind(op), OpKind::Vector(VectorOp::Print(_) | VectorOp::PrintString(_)))
+            {
                 return None;
             }
-            let memrefs = func.operands(op).iter().enumerate().filter(|(_, operand)| func.ty(**operand).is_memref());
+            let memrefs =
+                func.operands(op).iter().enumerate().filter(|(_, operand)| func.ty(**operand).is_memref());
             for (index, &memref) in memrefs {
                 let writes = match access(func, Use { op, index }) {
                     Access::None | Access::View => continue,
@@ -85,7 +90,10 @@ impl Loop<'_> {
                 }
             }
         }
-        if touches.len() > 1 && touches.contains_key(&None) && touches.values().flatten().any(|touch| touch.writes) {
+        if touches.len() > 1
+            && touches.contains_key(&None)
+            && touches.values().flatten().any(|touch| touch.writes)
+        {
             return None;
         }
         let bounds = loop_bounds(func, self.op);
@@ -94,13 +102,15 @@ impl Loop<'_> {
             let users = func.uses(output).iter().filter(|user| *func.kind(user.op) != TensorOp::Dim.into());
             users.map(|&user| Touch { array: output, window: self.window(user), writes: true }).collect()
         });
-        for touches in touches.into_values().chain(shared).filter(|all| all.iter().any(|touch| touch.writes)) {
+        for touches in touches.into_values().chain(shared).filter(|all| all.iter().any(|touch| touch.writes))
+        {
             let array = touches[0].array;
             let windows = touches.iter().map(|touch| touch.window.as_ref().filter(|_| touch.array == array));
             let windows: Vec<&Slice> = windows.collect::<Option<_>>()?;
             self.is_injective(array).then_some(())?;
             for (&position, &[lower, upper, step]) in positions.iter().zip(&bounds) {
-                let runs_once = step.as_static().is_some_and(|step| Prover::new(func).is_below(upper, -step, lower));
+                let runs_once =
+                    step.as_static().is_some_and(|step| Prover::new(func).is_below(upper, -step, lower));
                 let separates = |dimension| self.separates(&windows, dimension, position, step);
                 (runs_once || (0..func.ty(array).rank()).any(separates)).then_some(())?;
             }
@@ -125,10 +135,14 @@ impl Loop<'_> {
         let func = self.func;
         let is_moving = |stride: &Mixed| func.resolve(*stride).as_static().is_some_and(|stride| stride != 0);
         func.ty(array).explicit_layout().is_none()
-            || std::iter::successors(Some(array), |&view| viewed(func, view)).all(|view| match func.producer(view) {
-                Some((op, OpKind::MemRef(MemRefOp::Subview(spec)))) => func.slice(op, spec).strides.iter().all(is_moving),
-                Some((_, OpKind::MemRef(MemRefOp::ReinterpretCast(_)))) => false,
-                _ => self.root(view).is_some(),
+            || std::iter::successors(Some(array), |&view| viewed(func, view)).all(|view| {
+                match func.producer(view) {
+                    Some((op, OpKind::MemRef(MemRefOp::Subview(spec)))) => {
+                        func.slice(op, spec).strides.iter().all(is_moving)
+                    }
+                    Some((_, OpKind::MemRef(MemRefOp::ReinterpretCast(_)))) => false,
+                    _ => self.root(view).is_some(),
+                }
             })
     }
 
@@ -161,14 +175,16 @@ impl Loop<'_> {
         use {MemRefOp as M, OpKind::*, TensorOp as T, VectorOp as V};
         let (func, Use { op, index }) = (self.func, user);
         let lanes = match (func.kind(op), index) {
-            (Tensor(T::ExtractSlice(spec)) | MemRef(M::Subview(spec)), 0) | (Tensor(T::ParallelInsertSlice(spec)), 1) => {
+            (Tensor(T::ExtractSlice(spec)) | MemRef(M::Subview(spec)), 0)
+            | (Tensor(T::ParallelInsertSlice(spec)), 1) => {
                 return Some(func.slice(op, spec));
             }
             (Tensor(T::Extract) | MemRef(M::Load) | Vector(V::Load), 0) => func.ty(func.result(op)),
             (MemRef(M::Store) | Vector(V::Store), 1) => func.ty(func.operand(op, 0)),
             _ => return None,
         };
-        let offsets: Vec<Mixed> = func.operands(op)[index + 1..].iter().map(|&position| position.into()).collect();
+        let offsets: Vec<Mixed> =
+            func.operands(op)[index + 1..].iter().map(|&position| position.into()).collect();
         let mut sizes = vec![Mixed::Static(1); offsets.len().checked_sub(lanes.rank())?];
         sizes.extend(lanes.static_shape()?.into_iter().map(Mixed::Static));
         Some(Slice::unit_stride(offsets, sizes))
@@ -182,7 +198,9 @@ impl Loop<'_> {
         self.tile(&origin, position, step).is_some_and(|tile| {
             windows.iter().all(|window| {
                 let shift = start(window).plus(-1, &origin).and_then(|shift| shift.as_constant());
-                let fits = |shift: i64| shift >= 0 && Prover::new(func).is_below(window.sizes[dimension], shift, tile);
+                let fits = |shift: i64| {
+                    shift >= 0 && Prover::new(func).is_below(window.sizes[dimension], shift, tile)
+                };
                 func.resolve(window.strides[dimension]) == Mixed::Static(1) && shift.is_some_and(fits)
             })
         })
@@ -193,7 +211,9 @@ impl Loop<'_> {
         let func = self.func;
         let mut moving = offset.terms.iter().filter(|term| match term.atom {
             Extent::Given(Mixed::Static(_)) => false,
-            Extent::Given(Mixed::Dynamic(value)) | Extent::Of(value, _) => func.is_defined_inside(value, self.op),
+            Extent::Given(Mixed::Dynamic(value)) | Extent::Of(value, _) => {
+                func.is_defined_inside(value, self.op)
+            }
         });
         let term = moving.next().filter(|_| moving.next().is_none())?;
         let Extent::Given(Mixed::Dynamic(atom)) = term.atom else { return None };

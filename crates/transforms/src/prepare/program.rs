@@ -44,7 +44,9 @@ pub(super) fn keep_reachable(module: &mut Module) -> Result<()> {
                     let external = External::named(name);
                     if !callee.is_declaration() {
                         pending.push(callee);
-                    } else if !external.is_some_and(|known| known.accepts(&callee.param_types, &callee.result_types)) {
+                    } else if !external
+                        .is_some_and(|known| known.accepts(&callee.param_types, &callee.result_types))
+                    {
                         return refuse(format!("unknown external function @{name}"));
                     }
                 }

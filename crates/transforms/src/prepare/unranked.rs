@@ -41,7 +41,9 @@ pub(super) fn remove(module: &mut Module) -> Result<()> {
 fn ranked_source(func: &Func, user: Op, value: Value) -> Result<Value> {
     match func.producer(value) {
         _ if is_ranked(func.ty(value)) => Ok(value),
-        Some((cast, OpKind::Tensor(TensorOp::Cast) | OpKind::MemRef(MemRefOp::Cast))) => Ok(func.operand(cast, 0)),
+        Some((cast, OpKind::Tensor(TensorOp::Cast) | OpKind::MemRef(MemRefOp::Cast))) => {
+            Ok(func.operand(cast, 0))
+        }
         _ => Err(Error::new(func.op_loc(user), UNSUPPORTED)),
     }
 }
@@ -69,12 +71,14 @@ fn use_ranked(func: &mut Func, op: Op) -> Result<()> {
     let (mut b, source) = (Builder::before(func, op), operands[0]);
     let own = b.ty(source).clone();
     let claimed = match b.kind(op) {
-        Tensor(T::Dim | T::Rank | T::Reshape) | MemRef(M::Dim | M::Rank | M::Dealloc { .. } | M::ReinterpretCast(_)) => {
+        Tensor(T::Dim | T::Rank | T::Reshape)
+        | MemRef(M::Dim | M::Rank | M::Dealloc { .. } | M::ReinterpretCast(_)) => {
             return Ok(());
         }
         Tensor(T::Cast) | MemRef(M::Cast) => b.ty(b.result(op)).clone(),
         Bufferization(kind @ (B::ToBuffer { .. } | B::ToTensor { .. })) => {
-            let ranked = if own.is_tensor() { as_memref(&own) } else { Type::tensor(own.shape(), own.elem()) };
+            let ranked =
+                if own.is_tensor() { as_memref(&own) } else { Type::tensor(own.shape(), own.elem()) };
             let (kind, declared) = (kind.clone(), b.ty(b.result(op)).clone());
             let converted = b.value(kind, &[source], ranked);
             let converted = b.cast(converted, &declared);
@@ -84,7 +88,7 @@ fn use_ranked(func: &mut Func, op: Op) -> Result<()> {
         _ => return Err(Error::new(b.op_loc(op), "this op cannot run on an unranked value")),
     };
     if is_ranked(&claimed) && !compatible(&own, &claimed) {
-        let never = b.scalar(Scalar::bool(false));
+        let never = b.scalar(self::Scalar::bool(false));
         b.require(never, &format!("the value is a {own}, but the type says {claimed}"), &[]);
         let unreached = placeholder(&mut b, &claimed);
         func.replace(op, &[unreached]);

@@ -41,7 +41,9 @@ impl Checker<'_, '_> {
     pub(super) fn transfer(&mut self, op: Op, array: usize, vector: Value, transfer: &Transfer) {
         let extents = self.extents(self.b.operand(op, array));
         let lanes = self.b.ty(vector).static_shape().unwrap_or_default();
-        let axis_of = |dimension| transfer.permutation_map.results.iter().position(|index| index.as_dim() == Some(dimension));
+        let axis_of = |dimension| {
+            transfer.permutation_map.results.iter().position(|index| index.as_dim() == Some(dimension))
+        };
         let axes: Vec<Option<usize>> = (0..extents.len()).map(axis_of).collect();
         let may_pass = |dimension: usize| axes[dimension].is_some_and(|axis| !transfer.in_bounds[axis]);
         let length = |dimension: usize| axes[dimension].map_or(1, |axis| lanes[axis]);
@@ -58,9 +60,10 @@ impl Checker<'_, '_> {
         }
         let check_lane = |checker: &mut Checker, offsets: Vec<Mixed>, masked_off: Value| {
             let starts = checker.b.operands(op)[array + 1..].to_vec();
-            let indices: Vec<Mixed> = starts.into_iter().zip(offsets).map(|(s, o)| checker.b.add(s, o)).collect();
+            let indices: Vec<Mixed> =
+                starts.into_iter().zip(offsets).map(|(s, o)| checker.b.add(s, o)).collect();
             let passing = dimensions.clone().filter(|&dimension| may_pass(dimension));
-            let past = passing.map(|d| checker.b.compare(IntPredicate::Sge, indices[d], extents[d]));
+            let past = passing.map(|d| checker.compare(IntPredicate::Sge, indices[d], extents[d]));
             let skipped: Vec<Value> = past.chain([masked_off]).collect();
             let skipped = checker.any(&skipped);
             dimensions.clone().for_each(|d| checker.inside(skipped, indices[d], extents[d], d));
@@ -78,8 +81,9 @@ impl Checker<'_, '_> {
             let bit = b.value(extract, &[&[mask], lane].concat(), Elem::I1);
             let masked_off = b.apply(ScalarOp::CmpI(IntPredicate::Eq), &[bit, never]);
             let mut lane = lane.iter().map(|&position| Mixed::from(position));
-            let offsets = axes.iter().map(|axis| axis.and_then(|_| lane.next()).unwrap_or(0.into())).collect();
-            check_lane(&mut Checker { b, table: Default::default() }, offsets, masked_off);
+            let offsets =
+                axes.iter().map(|axis| axis.and_then(|_| lane.next()).unwrap_or(0.into())).collect();
+            check_lane(&mut Checker::new(b), offsets, masked_off);
             Vec::new()
         });
     }
@@ -88,7 +92,11 @@ impl Checker<'_, '_> {
         let slice = self.b.slice(op, spec);
         self.slice(self.b.operand(op, 0), &slice);
         // A stride of zero repeats an element any number of times.
-        if slice.strides.iter().any(|&stride| self.b.resolve(stride).as_static().is_none_or(|stride| stride == 0)) {
+        if slice
+            .strides
+            .iter()
+            .any(|&stride| self.b.resolve(stride).as_static().is_none_or(|stride| stride == 0))
+        {
             self.valid_shape(&slice.sizes);
         }
     }
@@ -104,15 +112,17 @@ impl Checker<'_, '_> {
     fn slice(&mut self, whole: Value, slice: &Slice) {
         use IntPredicate::{Eq, Sgt, Ule};
         for (dimension, extent) in self.extents(whole).into_iter().enumerate() {
-            let [offset, size, stride] = [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dimension]);
-            let starts_inside = self.b.compare(Ule, offset, extent);
+            let [offset, size, stride] =
+                [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dimension]);
+            let starts_inside = self.compare(Ule, offset, extent);
             let holds = if self.b.resolve(stride) == Mixed::Static(1) {
                 let room = self.b.sub(extent, offset);
-                let ends_inside = self.b.compare(Ule, size, room);
+                let ends_inside = self.compare(Ule, size, room);
                 self.all(&[starts_inside, ends_inside])
             } else {
-                let empty = [self.b.compare(Eq, size, 0), starts_inside];
-                let filled = [self.b.compare(Sgt, size, 0), self.reaches_only(offset, &[(size, stride)], extent)];
+                let empty = [self.compare(Eq, size, 0), starts_inside];
+                let filled =
+                    [self.compare(Sgt, size, 0), self.reaches_only(offset, &[(size, stride)], extent)];
                 let cases = [self.all(&empty), self.all(&filled)];
                 self.any(&cases)
             };

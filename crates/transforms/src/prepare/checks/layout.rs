@@ -32,7 +32,8 @@ impl Checker<'_, '_> {
         if stride == wanted {
             return self.all(&[]);
         }
-        let cases = [empty, self.b.compare(IntPredicate::Eq, size, 1), self.b.compare(IntPredicate::Eq, stride, wanted)];
+        let cases =
+            [empty, self.compare(IntPredicate::Eq, size, 1), self.compare(IntPredicate::Eq, stride, wanted)];
         self.any(&cases)
     }
 
@@ -42,7 +43,8 @@ impl Checker<'_, '_> {
         let (stated_offset, stated_strides) = match ty.explicit_layout() {
             None => (0.into(), self.row_major(sizes)),
             Some(layout) => {
-                let stated = layout.strides.iter().zip(&strides).map(|(fixed, &own)| fixed.map_or(own, Mixed::Static));
+                let stated =
+                    layout.strides.iter().zip(&strides).map(|(fixed, &own)| fixed.map_or(own, Mixed::Static));
                 (layout.offset.map_or(offset, Mixed::Static), stated.collect())
             }
         };
@@ -91,13 +93,15 @@ impl Checker<'_, '_> {
     pub(super) fn reinterpret(&mut self, op: Op, spec: &SliceSpec) {
         let (slice, ty) = (self.b.slice(op, spec), self.b.ty(self.b.result(op)).clone());
         self.valid_shape(&slice.sizes);
-        let storage = self.b.value(Intrinsic::Storage, &[self.b.operand(op, 0)], Type::memref(&[None], ty.elem()));
+        let storage =
+            self.b.value(Intrinsic::Storage, &[self.b.operand(op, 0)], Type::memref(&[None], ty.elem()));
         let length = self.b.dim(storage, 0);
         let axes: Vec<_> = slice.sizes.iter().copied().zip(slice.strides.iter().copied()).collect();
         let cases = [self.is_empty(&slice.sizes), self.reaches_only(slice.offsets[0], &axes, length)];
         let (holds, list) = (self.any(&cases), blanks(axes.len()));
-        let message =
-            format_args!("offset {{}}, sizes {list} and strides {list} reach outside the allocation of {{}} elements");
+        let message = format_args!(
+            "offset {{}}, sizes {list} and strides {list} reach outside the allocation of {{}} elements"
+        );
         self.require(holds, message, &[&slice.offsets[..], &slice.sizes, &slice.strides, &[length]].concat());
         self.conforms(&slice.sizes, (slice.offsets[0], slice.strides), &ty);
     }

@@ -1,7 +1,7 @@
 //! Spells out everything that an op needs of its operands as a run-time check.
 //!
-//! Nothing after this checks anything, so a condition is left out only where it is proved. Conditions
-//! are built plainly, and the folds remove those that turn out to be certain.
+//! Nothing after this checks anything, so a condition is left out only where it is proved. The folds
+//! remove more of them once extents are unified.
 
 mod access;
 mod division;
@@ -18,7 +18,7 @@ use tensorlift_ir::{AffineExpr, AffineOperator, Builder, Func, Mixed, Op, OpKind
 
 pub(super) use division::guard_divisions;
 
-use super::bounds::loop_bounds;
+use super::bounds::{Prover, loop_bounds};
 use super::build::to_index;
 use super::decompose::{self, Indices};
 use super::extents::{ExtentTable, queried};
@@ -27,7 +27,8 @@ use super::extents::{ExtentTable, queried};
 /// since only its parts can check its indices.
 pub(super) fn insert(func: &mut Func) {
     let ops = func.walk();
-    let mut checker = Checker { b: &mut Builder::at_end(func, func.entry()), table: ExtentTable::default() };
+    let mut b = Builder::at_end(func, func.entry());
+    let mut checker = Checker { limits: true, ..Checker::new(&mut b) };
     for op in ops {
         let op = decompose::on_tensors(checker.b, op);
         checker.check(op);
@@ -35,7 +36,9 @@ pub(super) fn insert(func: &mut Func) {
         let replacement = match checker.b.kind(op) {
             OpKind::Tensor(TensorOp::Gather { .. }) => decompose::gather(checker.b, op, Indices::Checked),
             OpKind::Tensor(TensorOp::Scatter { .. }) => decompose::scatter(checker.b, op, Indices::Checked),
-            OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim) if queried(checker.b, op).is_none() => {
+            OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim)
+                if queried(checker.b, op).is_none() =>
+            {
                 checker.pick_extent(op)
             }
             _ => {
@@ -50,17 +53,24 @@ pub(super) fn insert(func: &mut Func) {
     }
 }
 
-/// Spells out the checks of one op in front of it.
+/// Spells out the checks of one op in front of it, but for the limits on sizes, which are checked again
+/// wherever an array is made.
 pub(crate) fn insert_for(b: &mut Builder, op: Op) {
-    b.at(b.point, |b| Checker { b, table: ExtentTable::default() }.check(op));
+    b.at(b.point, |b| Checker::new(b).check(op));
 }
 
 struct Checker<'b, 'f> {
     b: &'b mut Builder<'f>,
     table: ExtentTable,
+    /// Whether new shapes are checked against the limits.
+    limits: bool,
 }
 
-impl Checker<'_, '_> {
+impl<'b, 'f> Checker<'b, 'f> {
+    fn new(b: &'b mut Builder<'f>) -> Self {
+        Self { b, table: ExtentTable::default(), limits: false }
+    }
+
     fn check(&mut self, op: Op) {
         use {BufferizationOp as B, LinalgOp as L, MemRefOp as M, OpKind::*, TensorOp as T, VectorOp as V};
         let kind = match self.b.kind(op) {
@@ -74,7 +84,10 @@ impl Checker<'_, '_> {
             self.b.loc = self.b.op_loc(op);
         }
         match kind {
-            Scalar(_) | Linalg(L::Softmax { .. }) | MemRef(M::Copy) | Bufferization(B::MaterializeInDestination) => {
+            Scalar(_)
+            | Linalg(L::Softmax { .. })
+            | MemRef(M::Copy)
+            | Bufferization(B::MaterializeInDestination) => {
                 self.same_shapes(op);
             }
             Affine(affine) => self.affine(op, &affine),
@@ -102,7 +115,9 @@ impl Checker<'_, '_> {
             Tensor(T::Cast | T::Bitcast) | Bufferization(B::ToTensor { .. } | B::ToBuffer { .. }) => {
                 self.result_shape(op);
             }
-            Tensor(T::ExpandShape { groups, .. }) | MemRef(M::ExpandShape { groups, .. }) => self.expand(op, &groups),
+            Tensor(T::ExpandShape { groups, .. }) | MemRef(M::ExpandShape { groups, .. }) => {
+                self.expand(op, &groups)
+            }
             Tensor(T::Reshape) | MemRef(M::Reshape) => self.reshape(op),
             Tensor(T::Concat { dimension }) => self.concat(op, dimension),
             Tensor(T::Pad { low, high, .. }) => self.pad(op, [&low, &high]),
@@ -134,7 +149,8 @@ impl Checker<'_, '_> {
     fn affine(&mut self, op: Op, affine: &AffineOp) {
         match affine {
             AffineOp::Apply(map) | AffineOp::Min(map) | AffineOp::Max(map) => {
-                let operands: Vec<Mixed> = self.b.operands(op).iter().map(|&operand| operand.into()).collect();
+                let operands: Vec<Mixed> =
+                    self.b.operands(op).iter().map(|&operand| operand.into()).collect();
                 map.results.iter().for_each(|result| self.divisors(result, operands.split_at(map.dims)));
             }
             AffineOp::Delinearize { basis } => {
@@ -160,16 +176,29 @@ impl Checker<'_, '_> {
     fn pick_extent(&mut self, op: Op) -> Value {
         let (extents, dimension) = (self.extents(self.b.operand(op, 0)), self.b.operand(op, 1));
         let rank = extents.len() as i64;
-        let exists = self.b.compare(IntPredicate::Ult, dimension, rank);
-        self.require(exists, format_args!("dimension {{}} is out of range for rank {rank}"), &[dimension.into()]);
+        let exists = self.compare(IntPredicate::Ult, dimension, rank);
+        self.require(
+            exists,
+            format_args!("dimension {{}} is out of range for rank {rank}"),
+            &[dimension.into()],
+        );
         (0..).zip(extents).fold(self.b.index(0), |others, (position, extent)| {
-            let operands = [self.b.compare(IntPredicate::Eq, dimension, position), self.b.index(extent), others];
+            let operands =
+                [self.compare(IntPredicate::Eq, dimension, position), self.b.index(extent), others];
             self.b.apply(ScalarOp::Select, &operands)
         })
     }
 
     fn extents(&mut self, shaped: Value) -> Vec<Mixed> {
         (0..self.b.ty(shaped).rank()).map(|dimension| self.table.get(self.b, shaped, dimension)).collect()
+    }
+
+    fn compare(&mut self, predicate: IntPredicate, left: impl Into<Mixed>, right: impl Into<Mixed>) -> Value {
+        let (left, right) = (left.into(), right.into());
+        match Prover::new(self.b).compare(predicate, left, right) {
+            Some(certain) => self.b.scalar(Scalar::bool(certain)),
+            None => self.b.compare(predicate, left, right),
+        }
     }
 
     fn require(&mut self, condition: Value, message: Arguments, numbers: &[Mixed]) {
@@ -179,13 +208,13 @@ impl Checker<'_, '_> {
     }
 
     fn equal(&mut self, left: Mixed, right: Mixed, message: Arguments) {
-        if self.b.resolve(left) != self.b.resolve(right) {
+        if left != right && Prover::new(self.b).compare(IntPredicate::Eq, left, right) != Some(true) {
             self.b.check_equal(left, right, &message.to_string());
         }
     }
 
     fn positive(&mut self, number: Mixed, message: Arguments) {
-        let holds = self.b.compare(IntPredicate::Sgt, number, 0);
+        let holds = self.compare(IntPredicate::Sgt, number, 0);
         self.require(holds, message, &[number]);
     }
 
@@ -211,13 +240,14 @@ impl Checker<'_, '_> {
     }
 
     fn is_empty(&mut self, extents: &[Mixed]) -> Value {
-        let zeros: Vec<Value> = extents.iter().map(|&extent| self.b.compare(IntPredicate::Eq, extent, 0)).collect();
+        let zeros: Vec<Value> =
+            extents.iter().map(|&extent| self.compare(IntPredicate::Eq, extent, 0)).collect();
         self.any(&zeros)
     }
 
     /// Requires, unless `excused`, that `index` lies in `0..extent`.
     fn inside(&mut self, excused: Value, index: Mixed, extent: Mixed, dimension: usize) {
-        let inside = self.b.compare(IntPredicate::Ult, index, extent);
+        let inside = self.compare(IntPredicate::Ult, index, extent);
         let holds = self.any(&[excused, inside]);
         let message = Intrinsic::CheckIndex { dimension }.message().unwrap_or_default();
         self.b.require(holds, &message, &[index, extent]);
@@ -226,7 +256,7 @@ impl Checker<'_, '_> {
     /// Whether every `start + Σ i[d] * stride[d]` with `i[d] < size[d]` lies in `0..extent`, for sizes
     /// above zero. Each axis uses up room on one side of `start`, so nothing can overflow.
     fn reaches_only(&mut self, start: Mixed, axes: &[(Mixed, Mixed)], extent: Mixed) -> Value {
-        let mut conditions = vec![self.b.compare(IntPredicate::Ult, start, extent)];
+        let mut conditions = vec![self.compare(IntPredicate::Ult, start, extent)];
         let last = self.b.sub(extent, 1);
         let mut rooms = [start, self.b.sub(last, start)];
         for &(size, stride) in axes {
@@ -240,7 +270,7 @@ impl Checker<'_, '_> {
                 let divisor = self.b.index_op(ScalarOp::MaxUI, stride, 1);
                 let most = self.b.index_op(ScalarOp::DivUI, *room, divisor);
                 let stays = [(IntPredicate::Ule, steps, most), (IntPredicate::Eq, stride, 0.into())];
-                let stays = stays.map(|(predicate, left, right)| self.b.compare(predicate, left, right));
+                let stays = stays.map(|(predicate, left, right)| self.compare(predicate, left, right));
                 conditions.push(self.any(&stays));
                 let used = self.b.mul(steps, stride);
                 *room = self.b.sub(*room, used);

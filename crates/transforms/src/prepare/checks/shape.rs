@@ -74,10 +74,13 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn valid_extent(&mut self, size: Mixed) {
-        let range = Prover::new(self.b).range(size);
-        if range.min < 0 || range.max > MAX_EXTENT.into() {
-            let holds = self.b.compare(IntPredicate::Ule, size, MAX_EXTENT);
-            self.require(holds, format_args!("extent {{}} is negative or above the limit of {MAX_EXTENT}"), &[size]);
+        if self.limits {
+            let holds = self.compare(IntPredicate::Ule, size, MAX_EXTENT);
+            self.require(
+                holds,
+                format_args!("extent {{}} is negative or above the limit of {MAX_EXTENT}"),
+                &[size],
+            );
         }
     }
 
@@ -86,23 +89,28 @@ impl Checker<'_, '_> {
         let sizes: Vec<Mixed> = sizes.iter().map(|&size| self.b.resolve(size)).collect();
         let fixed = static_count(&Mixed::shape(&sizes));
         let mut dynamic: Vec<Value> = sizes.iter().filter_map(|size| size.as_value()).collect();
-        let most = dynamic.iter().map(|&size| Prover::new(self.b).range(size).max.clamp(1, MAX_EXTENT.into()));
-        if most.fold(fixed, i128::saturating_mul) <= i64::MAX.into() || self.is_part_of_shape(&dynamic, fixed) {
+        let most =
+            dynamic.iter().map(|&size| Prover::new(self.b).range(size).max.clamp(1, MAX_EXTENT.into()));
+        if !self.limits
+            || most.fold(fixed, i128::saturating_mul) <= i64::MAX.into()
+            || self.is_part_of_shape(&dynamic, fixed)
+        {
             return;
         }
         let limit = (i128::from(MAX_ELEMENTS) / fixed.max(STATIC_ALLOWANCE.into())) as i64;
         dynamic.sort_unstable();
         let holds = match dynamic[..] {
             [] => self.b.scalar(Scalar::bool(false)),
-            [size] => self.b.compare(IntPredicate::Ule, size, limit),
+            [size] => self.compare(IntPredicate::Ule, size, limit),
             _ => {
-                let count = dynamic.iter().fold(self.b.scalar(Scalar::float(Elem::F64, 1.0)), |count, &size| {
-                    let factor = self.b.index_op(ScalarOp::MaxSI, size, 1);
-                    let factor = self.b.index(factor);
-                    let factor = self.b.convert(ScalarOp::IndexCast, factor, Elem::I64);
-                    let factor = self.b.convert(ScalarOp::SIToFP, factor, Elem::F64);
-                    self.b.apply(ScalarOp::MulF, &[count, factor])
-                });
+                let count =
+                    dynamic.iter().fold(self.b.scalar(Scalar::float(Elem::F64, 1.0)), |count, &size| {
+                        let factor = self.b.index_op(ScalarOp::MaxSI, size, 1);
+                        let factor = self.b.index(factor);
+                        let factor = self.b.convert(ScalarOp::IndexCast, factor, Elem::I64);
+                        let factor = self.b.convert(ScalarOp::SIToFP, factor, Elem::F64);
+                        self.b.apply(ScalarOp::MulF, &[count, factor])
+                    });
                 let limit = self.b.scalar(Scalar::float(Elem::F64, limit as f64));
                 self.b.apply(ScalarOp::CmpF(FloatPredicate::Ole), &[count, limit])
             }
@@ -135,7 +143,11 @@ impl Checker<'_, '_> {
         for (group, &extent) in groups.iter().zip(&source) {
             let factors: Vec<Mixed> = group.iter().map(|&dimension| sizes[dimension]).collect();
             let product = self.b.product(&factors);
-            self.equal(product, extent, format_args!("the extents multiply to {{}}, but the source has extent {{}}"));
+            self.equal(
+                product,
+                extent,
+                format_args!("the extents multiply to {{}}, but the source has extent {{}}"),
+            );
         }
         if groups.is_empty() {
             self.same_count(&[], &sizes);
@@ -145,7 +157,11 @@ impl Checker<'_, '_> {
     pub(super) fn reshape(&mut self, op: Op) {
         let ty = self.b.ty(self.b.result(op)).clone();
         let [source, list] = [0, 1].map(|operand| self.extents(self.b.operand(op, operand)));
-        self.equal(list[0], (ty.rank() as i64).into(), format_args!("the rank is {{}}, but the type says {{}}"));
+        self.equal(
+            list[0],
+            (ty.rank() as i64).into(),
+            format_args!("the rank is {{}}, but the type says {{}}"),
+        );
         let sizes = listed_shape(self.b, op);
         self.valid_shape(&sizes);
         self.same_count(&source, &sizes);
@@ -171,9 +187,9 @@ impl Checker<'_, '_> {
     pub(super) fn pad(&mut self, op: Op, amounts: [&[Dim]; 2]) {
         // With both amounts within this bound, the sum cannot wrap.
         const MAX_AMOUNT: i64 = 1 << 61;
-        for amount in self.b.mixed(op, amounts).concat() {
+        for amount in if self.limits { self.b.mixed(op, amounts).concat() } else { Vec::new() } {
             let shifted = self.b.add(amount, MAX_AMOUNT);
-            let holds = self.b.compare(IntPredicate::Ule, shifted, 2 * MAX_AMOUNT);
+            let holds = self.compare(IntPredicate::Ule, shifted, 2 * MAX_AMOUNT);
             self.b.require(holds, "padding by {} overflows", &[amount]);
         }
         let sizes = self.result_shape(op);
@@ -186,7 +202,11 @@ impl Checker<'_, '_> {
         shape.pop();
         let keeps_units = self.b.ty(source).rank() == shape.len() + table.len();
         for (dimension, extent) in table.into_iter().enumerate() {
-            shape.extend(if dims.contains(&dimension) { keeps_units.then_some(1.into()) } else { Some(extent) });
+            shape.extend(if dims.contains(&dimension) {
+                keeps_units.then_some(1.into())
+            } else {
+                Some(extent)
+            });
         }
         self.has_shape(source, &shape);
     }
@@ -205,7 +225,7 @@ impl Checker<'_, '_> {
             }
             outer[dimension] = self.b.index_op(ScalarOp::DivUI, extent, tile);
             let whole = self.b.mul(outer[dimension], tile);
-            let holds = self.b.compare(IntPredicate::Eq, whole, extent);
+            let holds = self.compare(IntPredicate::Eq, whole, extent);
             let message = "extent {} is no multiple of tile size {}, and there is no padding value";
             self.b.require(holds, message, &[extent, tile]);
         }

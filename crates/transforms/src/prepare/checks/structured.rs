@@ -14,8 +14,12 @@ fn add_linear(expr: &AffineExpr, scale: i64, factors: &mut [i64]) -> Option<()> 
         AffineExpr::Symbol(_) => return None,
         AffineExpr::Binary(operator, sides) => {
             return match (operator, &sides.1) {
-                (AffineOperator::Add, right) => add_linear(&sides.0, scale, factors).and(add_linear(right, scale, factors)),
-                (AffineOperator::Mul, AffineExpr::Constant(by)) => add_linear(&sides.0, scale.checked_mul(*by)?, factors),
+                (AffineOperator::Add, right) => {
+                    add_linear(&sides.0, scale, factors).and(add_linear(right, scale, factors))
+                }
+                (AffineOperator::Mul, AffineExpr::Constant(by)) => {
+                    add_linear(&sides.0, scale.checked_mul(*by)?, factors)
+                }
                 _ => None,
             };
         }
@@ -36,7 +40,9 @@ fn static_bounds(expr: &AffineExpr, loops: &[Mixed]) -> Option<(i64, i64)> {
     match operator {
         AffineOperator::Add => low.checked_add(right.0).zip(high.checked_add(right.1)),
         _ if right.0 != right.1 => None,
-        AffineOperator::Mul => low.checked_mul(right.0).zip(high.checked_mul(right.0)).map(|(a, b)| (a.min(b), a.max(b))),
+        AffineOperator::Mul => {
+            low.checked_mul(right.0).zip(high.checked_mul(right.0)).map(|(a, b)| (a.min(b), a.max(b)))
+        }
         AffineOperator::Mod => (right.0 > 0).then(|| (0, right.0 - 1)),
         _ => operator.eval(low, right.0).zip(operator.eval(high, right.0)),
     }
@@ -69,7 +75,14 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn computed_index(&mut self, index: &AffineExpr, loops: &[Mixed], empty: Value, extent: Mixed, dimension: usize) {
+    fn computed_index(
+        &mut self,
+        index: &AffineExpr,
+        loops: &[Mixed],
+        empty: Value,
+        extent: Mixed,
+        dimension: usize,
+    ) {
         let mut factors = vec![0; loops.len() + 1];
         if add_linear(index, 1, &mut factors).is_some() {
             let (start, mut axes) = (factors[loops.len()].into(), Vec::new());
@@ -82,15 +95,16 @@ impl Checker<'_, '_> {
             }
             let cases = [empty, self.reaches_only(start, &axes, extent)];
             let holds = self.any(&cases);
-            let message =
-                format_args!("an index from {{}} to {{}} is out of range for dimension {dimension} of extent {{}}");
+            let message = format_args!(
+                "an index from {{}} to {{}} is out of range for dimension {dimension} of extent {{}}"
+            );
             return self.require(holds, message, &[ends[0], ends[1], extent]);
         }
         // Only trying every value tells exactly where an index with a quotient or a remainder goes.
         let used = (0..loops.len()).map(|dim| if index.uses_dim(dim) { loops[dim] } else { 1.into() });
         loop_nest(self.b, &counting(&used.collect::<Vec<_>>()), &[], &[], &mut |b, positions, _| {
             let positions: Vec<Mixed> = positions.iter().map(|&position| position.into()).collect();
-            let mut checker = Checker { b, table: Default::default() };
+            let mut checker = Checker::new(b);
             checker.divisors(index, (&positions, &[]));
             let index = checker.b.affine(index, &positions, &[]);
             checker.inside(empty, index, extent, dimension);

@@ -21,7 +21,8 @@ fn evaluate(b: &mut Builder, op: Op, affine: &AffineOp) -> Vec<Mixed> {
         AffineOp::Apply(map) | AffineOp::Min(map) | AffineOp::Max(map) => {
             let (dims, symbols) = operands.split_at(map.dims);
             let pick = if matches!(affine, AffineOp::Max(_)) { ScalarOp::MaxSI } else { ScalarOp::MinSI };
-            let values: Vec<Mixed> = map.results.iter().map(|result| b.affine(result, dims, symbols)).collect();
+            let values: Vec<Mixed> =
+                map.results.iter().map(|result| b.affine(result, dims, symbols)).collect();
             vec![values.into_iter().reduce(|best, value| b.index_op(pick, best, value)).unwrap_or(0.into())]
         }
         AffineOp::Delinearize { basis } => {

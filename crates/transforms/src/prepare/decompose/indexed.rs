@@ -29,7 +29,8 @@ struct Lookup {
 
 impl Lookup {
     fn new(b: &mut Builder, op: Op, [table, indices, batched]: [Value; 3], checks: Indices) -> Self {
-        let (OpKind::Tensor(TensorOp::Gather { dims, .. } | TensorOp::Scatter { dims })) = b.kind(op).clone() else {
+        let OpKind::Tensor(TensorOp::Gather { dims, .. } | TensorOp::Scatter { dims }) = b.kind(op).clone()
+        else {
             unreachable!("only a gather or a scatter looks up");
         };
         let (rank, batch_rank) = (b.ty(table).rank(), b.ty(indices).rank() - 1);
@@ -46,7 +47,12 @@ impl Lookup {
     }
 
     /// Indices into the table: the coordinates of `tuple`, and `other` of each remaining dimension.
-    fn locate(&self, b: &mut Builder, tuple: &[Value], other: impl Fn(&mut Builder, usize) -> Mixed) -> Vec<Mixed> {
+    fn locate(
+        &self,
+        b: &mut Builder,
+        tuple: &[Value],
+        other: impl Fn(&mut Builder, usize) -> Mixed,
+    ) -> Vec<Mixed> {
         let index = |dimension| {
             let Some(entry) = self.dims.iter().position(|&looked_up| looked_up == dimension) else {
                 return other(b, dimension);
@@ -62,7 +68,10 @@ pub(in crate::prepare) fn gather(b: &mut Builder, op: Op, checks: Indices) -> Va
     let lookup = Lookup::new(b, op, [b.operand(op, 0), b.operand(op, 1), b.result(op)], checks);
     let (ty, batch_rank) = (b.ty(b.result(op)).clone(), lookup.batch.len());
     let output = empty_as(b, &lookup.batched_sizes(&lookup.batch), &ty);
-    let map = AffineMap::new(ty.rank(), (0..batch_rank).map(AffineExpr::Dim).chain([AffineExpr::Constant(0)]).collect());
+    let map = AffineMap::new(
+        ty.rank(),
+        (0..batch_rank).map(AffineExpr::Dim).chain([AffineExpr::Constant(0)]).collect(),
+    );
     let column = |entry: usize| {
         if lookup.dims.len() == 1 {
             return (lookup.indices, map.clone());
@@ -91,8 +100,11 @@ pub(in crate::prepare) fn scatter(b: &mut Builder, op: Op, checks: Indices) -> V
         };
         let tuple: Vec<Value> = (0..lookup.dims.len()).map(coordinate).collect();
         let target = lookup.locate(b, &tuple, |_, _| 0.into());
-        let origin: Vec<Mixed> =
-            batch.iter().map(|&position| position.into()).chain(lookup.kept.iter().map(|_| 0.into())).collect();
+        let origin: Vec<Mixed> = batch
+            .iter()
+            .map(|&position| position.into())
+            .chain(lookup.kept.iter().map(|_| 0.into()))
+            .collect();
         if lookup.dims.len() == target.len() {
             let (origin, target) = (b.indices(&origin), b.indices(&target));
             let operands = [&[b.load(source, &origin), carried[0]], &target[..]].concat();

@@ -22,6 +22,7 @@ macro_rules! decomposition {
         PatternSet::new().with($name, |func, op| {
             matches!(func.kind(op), $kind).then_some(())?;
             rewrite(move |rw| {
+                rw.keep_checks(op);
                 let replacement = $build(rw, op);
                 rw.replace(op, &[replacement]);
             })
@@ -31,12 +32,20 @@ macro_rules! decomposition {
 
 /// `tensor.gather` becomes a `linalg.generic` that extracts each element.
 pub fn decompose_gather() -> PatternSet {
-    decomposition!("decompose-gather", OpKind::Tensor(TensorOp::Gather { .. }), |b, op| gather(b, op, Indices::Plain))
+    decomposition!("decompose-gather", OpKind::Tensor(TensorOp::Gather { .. }), |b, op| gather(
+        b,
+        op,
+        Indices::Plain
+    ))
 }
 
 /// `tensor.scatter` becomes loops that insert one slice for each coordinate tuple.
 pub fn decompose_scatter() -> PatternSet {
-    decomposition!("decompose-scatter", OpKind::Tensor(TensorOp::Scatter { .. }), |b, op| scatter(b, op, Indices::Plain))
+    decomposition!("decompose-scatter", OpKind::Tensor(TensorOp::Scatter { .. }), |b, op| scatter(
+        b,
+        op,
+        Indices::Plain
+    ))
 }
 
 /// `tensor.concat` becomes a chain of `tensor.insert_slice` into an empty tensor.
@@ -67,14 +76,21 @@ pub(super) fn all() -> PatternSet {
         .and(decompose_pad())
         .and(decompose_pack())
         .and(decomposition!("decompose-reshape", OpKind::Tensor(TensorOp::Reshape), reshapes::reshape))
-        .and(decomposition!("decompose-generate", OpKind::Tensor(TensorOp::Generate | TensorOp::Splat), nests::generate))
+        .and(decomposition!(
+            "decompose-generate",
+            OpKind::Tensor(TensorOp::Generate | TensorOp::Splat),
+            nests::generate
+        ))
         .with("decompose-softmax", nests::softmax)
         .with("decompose-affine", affine::to_arith)
+        .assuming_checked()
 }
 
 /// Makes a softmax, pack or unpack of memrefs act on their contents. Returns the op that does the work.
 pub(super) fn on_tensors(b: &mut Builder, op: Op) -> Op {
-    let OpKind::Linalg(kind @ (LinalgOp::Softmax { .. } | LinalgOp::Pack { .. } | LinalgOp::Unpack(_))) = b.kind(op) else {
+    let OpKind::Linalg(kind @ (LinalgOp::Softmax { .. } | LinalgOp::Pack { .. } | LinalgOp::Unpack(_))) =
+        b.kind(op)
+    else {
         return op;
     };
     let (kind, mut operands) = (kind.clone(), b.operands(op).to_vec());
@@ -85,7 +101,8 @@ pub(super) fn on_tensors(b: &mut Builder, op: Op) -> Op {
     b.seek(op);
     let source = Type::tensor(b.ty(operands[0]).shape(), b.ty(operands[0]).elem());
     if b.ty(operands[0]).is_memref() {
-        operands[0] = b.value(BufferizationOp::ToTensor { restrict: false, writable: false }, &operands[..1], source);
+        operands[0] =
+            b.value(BufferizationOp::ToTensor { restrict: false, writable: false }, &operands[..1], source);
     }
     let sizes = b.dims(dest);
     operands[1] = b.empty(&sizes, b.ty(dest).elem());

@@ -21,7 +21,8 @@ pub(super) fn elementwise(func: &Func, op: Op) -> Option<Rewrite> {
         } else {
             let sizes = rw.dims(operands[0]);
             let output = rw.empty(&sizes, declared.elem());
-            let inputs: Vec<_> = operands.iter().map(|&input| (input, AffineMap::identity(sizes.len()))).collect();
+            let inputs: Vec<_> =
+                operands.iter().map(|&input| (input, AffineMap::identity(sizes.len()))).collect();
             map_into(rw, &inputs, output, |b, elements| match scalar {
                 ScalarOp::Bitcast => b.convert(scalar, elements[0], declared.elem()),
                 _ => b.value(scalar, elements, declared.elem()),
@@ -41,7 +42,8 @@ pub(super) fn generate(b: &mut Builder, op: Op) -> Value {
         return b.result(fill);
     }
     map_into(b, &[], output, |b, _| {
-        let (body, indices): (_, Vec<Value>) = (b.region_block(op, 0), (0..ty.rank()).map(|d| b.linalg_index(d)).collect());
+        let (body, indices): (_, Vec<Value>) =
+            (b.region_block(op, 0), (0..ty.rank()).map(|d| b.linalg_index(d)).collect());
         move_body(b, body, &indices);
         b.yielded(body)[0]
     })
@@ -73,7 +75,8 @@ pub(super) fn softmax(func: &Func, op: Op) -> Option<Rewrite> {
             b.apply(ScalarOp::Exp, &[shifted])
         });
         let sum = reduce(rw, powers, ScalarOp::AddF, 0.0);
-        let quotients = map_into(rw, &[(powers, whole.clone()), sum], output, |b, pair| b.apply(ScalarOp::DivF, pair));
+        let quotients =
+            map_into(rw, &[(powers, whole.clone()), sum], output, |b, pair| b.apply(ScalarOp::DivF, pair));
         rw.replace(op, &[quotients]);
     })
 }

@@ -7,7 +7,13 @@ use super::map_into;
 use crate::prepare::build::{coerce, empty_as, is_possible, move_body, window};
 
 /// Inserts all of `piece` into `dest` at `offsets`. An empty piece is left out.
-pub(super) fn place(b: &mut Builder, piece: Value, dest: Value, offsets: Vec<Mixed>, sizes: Vec<Mixed>) -> Value {
+pub(super) fn place(
+    b: &mut Builder,
+    piece: Value,
+    dest: Value,
+    offsets: Vec<Mixed>,
+    sizes: Vec<Mixed>,
+) -> Value {
     if sizes.contains(&Mixed::Static(0)) {
         return dest;
     }
@@ -27,7 +33,11 @@ pub(super) fn concat(b: &mut Builder, op: Op) -> Value {
     // Whatever is static in any of the types is static in the destination.
     let size = |other: usize| {
         let known = shapes.iter().find_map(|shape| shape[other].as_static());
-        let computed = if other == dimension { starts[inputs.len()] } else { known.map_or(shapes[0][other], Mixed::Static) };
+        let computed = if other == dimension {
+            starts[inputs.len()]
+        } else {
+            known.map_or(shapes[0][other], Mixed::Static)
+        };
         declared.shape()[other].map_or(computed, Mixed::Static)
     };
     let sizes: Vec<Mixed> = (0..declared.rank()).map(size).collect();

@@ -46,14 +46,18 @@ pub(super) fn simplify_if(func: &Func, op: Op) -> Option<Rewrite> {
         return run_once(op, func.region_block(op, usize::from(known.bits() == 0)), Vec::new());
     }
     let [first, second] = [0, 1].map(|arm| func.yielded(func.region_block(op, arm)));
-    let is_common = |&position: &usize| first[position] == second[position] && !func.uses(func.results(op)[position]).is_empty();
-    let common: Vec<(Value, Value)> = (0..first.len()).filter(is_common).map(|p| (func.results(op)[p], first[p])).collect();
+    let is_common = |&position: &usize| {
+        first[position] == second[position] && !func.uses(func.results(op)[position]).is_empty()
+    };
+    let common: Vec<(Value, Value)> =
+        (0..first.len()).filter(is_common).map(|p| (func.results(op)[p], first[p])).collect();
     (!common.is_empty()).then_some(())?;
     rewrite(move |rw| common.into_iter().for_each(|(result, value)| rw.replace_uses(result, value)))
 }
 
 pub(super) fn simplify_for(func: &Func, op: Op) -> Option<Rewrite> {
-    let (OpKind::Scf(ScfOp::For), [lower, upper, step, initial @ ..]) = (func.kind(op), func.operands(op)) else {
+    let (OpKind::Scf(ScfOp::For), [lower, upper, step, initial @ ..]) = (func.kind(op), func.operands(op))
+    else {
         return None;
     };
     let body = func.region_block(op, 0);
@@ -83,9 +87,9 @@ pub(super) fn drop_unused_input(func: &Func, op: Op) -> Option<Rewrite> {
     let form = func.structured(op).filter(|form| form.name == Structured::GENERIC)?;
     let body = func.region_block(op, 0);
     let ignored = (0..form.input_count).filter(|&input| func.uses(func.arguments(body)[input]).is_empty());
-    let (input, smaller) = ignored.map(|input| (input, without_input(form, input))).find(|(_, smaller)| {
-        (0..form.iterators.len()).all(|dim| smaller.extent_source(dim).is_some())
-    })?;
+    let (input, smaller) = ignored
+        .map(|input| (input, without_input(form, input)))
+        .find(|(_, smaller)| (0..form.iterators.len()).all(|dim| smaller.extent_source(dim).is_some()))?;
     rewrite(move |rw| {
         rw.keep_checks(op);
         let mut operands = rw.operands(op).to_vec();

@@ -1,6 +1,6 @@
 //! Rewrites that rest on a proof about integers.
 
-use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, ScalarOp};
+use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, MemRefOp as M, ScalarOp, TensorOp as T};
 use tensorlift_ir::{Func, Op, OpKind, Scalar, Value};
 
 use super::scalar::{multiple, operands_of};
@@ -11,7 +11,9 @@ use crate::{Rewrite, rewrite};
 
 pub(super) fn decide_integer(func: &Func, op: Op) -> Option<Rewrite> {
     use ScalarOp::*;
-    let (OpKind::Scalar(scalar), &[.., left, right]) = (func.kind(op), func.operands(op)) else { return None };
+    let (OpKind::Scalar(scalar), &[.., left, right]) = (func.kind(op), func.operands(op)) else {
+        return None;
+    };
     let elem = func.ty(left).elem();
     if !func.ty(left).is_scalar() || elem.is_float() {
         return None;
@@ -27,8 +29,11 @@ pub(super) fn decide_integer(func: &Func, op: Op) -> Option<Rewrite> {
         }
         // Front ends broadcast a dynamic extent with `extent == 1 ? 0 : index`.
         Select if func.constant_int(left) == Some(0) => {
-            let &[extent, one] = operands_of(func, func.operand(op, 0), CmpI(IntPredicate::Eq))? else { return None };
-            (func.constant_int(one) == Some(1) && prover.is_index(right, extent)).then(|| replace_by(op, right))?
+            let &[extent, one] = operands_of(func, func.operand(op, 0), CmpI(IntPredicate::Eq))? else {
+                return None;
+            };
+            (func.constant_int(one) == Some(1) && prover.is_index(right, extent))
+                .then(|| replace_by(op, right))?
         }
         DivSI | DivUI | FloorDivSI | CeilDivSI | CeilDivUI => {
             let ((base, factor), divisor) = (multiple(func, left)?, func.constant_int(right)?);
@@ -52,7 +57,9 @@ fn outcome(func: &Func, op: Op) -> Option<bool> {
         OpKind::Intrinsic(Intrinsic::Require(_)) | OpKind::Control(ControlOp::Assert(_)) => {
             Some(func.constant(operands[0])?.bits() == 1)
         }
-        OpKind::Intrinsic(Intrinsic::CheckEqual(_)) => Prover::new(func).compare(IntPredicate::Eq, operands[0], operands[1]),
+        OpKind::Intrinsic(Intrinsic::CheckEqual(_)) => {
+            Prover::new(func).compare(IntPredicate::Eq, operands[0], operands[1])
+        }
         _ => None,
     }
 }
@@ -90,9 +97,10 @@ pub(super) fn drop_unreachable(func: &Func, op: Op) -> Option<Rewrite> {
 }
 
 fn is_placeholder(func: &Func, op: Op) -> bool {
-    use tensorlift_ir::ops::{MemRefOp as M, TensorOp as T};
     matches!(
         func.kind(op),
-        OpKind::Constant(_) | OpKind::Tensor(T::Empty | T::Cast) | OpKind::MemRef(M::Alloc { .. } | M::ReinterpretCast(_) | M::Cast)
+        OpKind::Constant(_)
+            | OpKind::Tensor(T::Empty | T::Cast)
+            | OpKind::MemRef(M::Alloc { .. } | M::ReinterpretCast(_) | M::Cast)
     )
 }

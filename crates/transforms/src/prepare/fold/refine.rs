@@ -2,7 +2,7 @@
 //! restores the old one, until its users take the static type too.
 
 use tensorlift_ir::ops::{MemRefOp, TensorOp as T};
-use tensorlift_ir::{Dim, Func, Mixed, Op, OpKind, Slice, Type, Value};
+use tensorlift_ir::{AffineExpr, Dim, Func, Mixed, Op, OpKind, Slice, Type, Value};
 
 use crate::prepare::build::{compatible, is_possible, is_ranked};
 use crate::rewrites::views::{SliceOp, verifies};
@@ -12,7 +12,9 @@ use crate::{Rewrite, Rewriter, rewrite};
 fn refines(tighter: &Type, looser: &Type) -> bool {
     let keeps = |(tight, loose): (&Dim, &Dim)| loose.is_none() || tight == loose;
     !is_ranked(looser)
-        || is_ranked(tighter) && tighter.rank() == looser.rank() && tighter.shape().iter().zip(looser.shape()).all(keeps)
+        || is_ranked(tighter)
+            && tighter.rank() == looser.rank()
+            && tighter.shape().iter().zip(looser.shape()).all(keeps)
 }
 
 /// `tensor` before a cast that only forgets extents.
@@ -85,20 +87,24 @@ pub(super) fn refine_sizes(func: &Func, op: Op) -> Option<Rewrite> {
 
 /// Constant parameters of a slice become literals, and its operands lose their casts.
 pub(super) fn refine_slice(func: &Func, op: Op) -> Option<Rewrite> {
-    let (OpKind::Tensor(T::ExtractSlice(_) | T::InsertSlice(_) | T::ParallelInsertSlice(_))) = func.kind(op) else {
+    let OpKind::Tensor(T::ExtractSlice(_) | T::InsertSlice(_) | T::ParallelInsertSlice(_)) = func.kind(op)
+    else {
         return None;
     };
-    let can_improve = |&operand: &Value| func.constant_int(operand).is_some() || uncast(func, operand) != operand;
+    let can_improve =
+        |&operand: &Value| func.constant_int(operand).is_some() || uncast(func, operand) != operand;
     func.operands(op).iter().any(can_improve).then_some(())?;
     let old = SliceOp::extract(func, op).or_else(|| SliceOp::insert(func, op))?;
     let (whole, extracts) = (uncast(func, old.whole), func.results(op).contains(&old.part));
-    let literal = |&entry: &Mixed| Some(func.resolve(entry)).filter(|&known| known != i64::MIN.into()).unwrap_or(entry);
-    let [offsets, sizes, strides] =
-        [&old.slice.offsets, &old.slice.sizes, &old.slice.strides].map(|list| list.iter().map(literal).collect());
+    let literal =
+        |&entry: &Mixed| Some(func.resolve(entry)).filter(|&known| known != i64::MIN.into()).unwrap_or(entry);
+    let [offsets, sizes, strides] = [&old.slice.offsets, &old.slice.sizes, &old.slice.strides]
+        .map(|list| list.iter().map(literal).collect());
     let slice = Slice { offsets, sizes, strides };
     let part = func.ty(whole).sliced(&slice, &old.dropped);
     let is_valid = func.ty(whole).shape().iter().enumerate().all(|(dimension, &extent)| {
-        let [offset, size, stride] = [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dimension].as_static());
+        let [offset, size, stride] =
+            [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dimension].as_static());
         verifies(offset, size, stride, extent)
     });
     (is_valid && is_possible(&part) && (slice != old.slice || whole != old.whole)).then_some(())?;
@@ -128,7 +134,8 @@ pub(super) fn refine_operand(func: &Func, op: Op) -> Option<Rewrite> {
         OpKind::Tensor(T::Insert) => 1,
         _ => return None,
     };
-    let tighter = Some(uncast(func, func.operand(op, position))).filter(|&tighter| tighter != func.operand(op, position))?;
+    let tighter = Some(uncast(func, func.operand(op, position)))
+        .filter(|&tighter| tighter != func.operand(op, position))?;
     let result = match func.kind(op) {
         OpKind::Tensor(T::CollapseShape(groups)) => func.ty(tighter).collapsed(groups),
         OpKind::Tensor(T::Insert) => func.ty(tighter).clone(),
@@ -145,13 +152,15 @@ pub(super) fn refine_operand(func: &Func, op: Op) -> Option<Rewrite> {
 pub(super) fn refine_structured(func: &Func, op: Op) -> Option<Rewrite> {
     let (form, operands) = (func.structured(op)?, func.operands(op));
     let is_dynamic = |&operand: &Value| func.ty(operand).shape().contains(&None);
-    (operands.iter().any(is_dynamic) && !operands.iter().any(|&operand| func.ty(operand).is_memref())).then_some(())?;
+    (operands.iter().any(is_dynamic) && !operands.iter().any(|&operand| func.ty(operand).is_memref()))
+        .then_some(())?;
     let mut loops = vec![None; form.iterators.len()];
     for (&operand, map) in operands.iter().zip(&form.maps) {
         for (index, &extent) in map.results.iter().zip(func.ty(uncast(func, operand)).shape()) {
             // Any other index could turn out to be statically out of range, which does not verify.
             let Some(dim) = index.as_dim() else {
-                (*index == tensorlift_ir::AffineExpr::Constant(0) && extent.is_some_and(|extent| extent > 0)).then_some(())?;
+                (*index == AffineExpr::Constant(0) && extent.is_some_and(|extent| extent > 0))
+                    .then_some(())?;
                 continue;
             };
             loops[dim] = loops[dim].or(extent);
@@ -160,7 +169,8 @@ pub(super) fn refine_structured(func: &Func, op: Op) -> Option<Rewrite> {
     }
     let refined = operands.iter().zip(&form.maps).map(|(&operand, map)| {
         let extents = map.results.iter().zip(func.ty(uncast(func, operand)).shape());
-        let shape: Vec<Dim> = extents.map(|(index, &own)| index.as_dim().map_or(own, |dim| loops[dim])).collect();
+        let shape: Vec<Dim> =
+            extents.map(|(index, &own)| index.as_dim().map_or(own, |dim| loops[dim])).collect();
         func.ty(operand).with_shape(&shape)
     });
     let (types, input_count): (Vec<Type>, _) = (refined.collect(), form.input_count);
@@ -172,6 +182,10 @@ pub(super) fn refine_structured(func: &Func, op: Op) -> Option<Rewrite> {
             let operand = rw.cast(operand, ty);
             rw.set_operand(op, position, operand);
         }
-        types.into_iter().skip(input_count).enumerate().for_each(|(position, ty)| retype(rw, op, position, ty));
+        types
+            .into_iter()
+            .skip(input_count)
+            .enumerate()
+            .for_each(|(position, ty)| retype(rw, op, position, ty));
     })
 }

@@ -46,7 +46,8 @@ pub(super) fn fold_identity(func: &Func, op: Op) -> Option<Rewrite> {
     let OpKind::Scalar(scalar) = *func.kind(op) else { return None };
     let ty = func.ty(func.result(op));
     // Equal operands of dynamic shape give no constant of that shape.
-    let constant = |number| ty.static_shape().and_then(|_| replace_by_constant(op, Scalar::int(ty.elem(), number)));
+    let constant =
+        |number| ty.static_shape().and_then(|_| replace_by_constant(op, Scalar::int(ty.elem(), number)));
     match *func.operands(op) {
         [source] => replace_by(op, undone(func, scalar, source).filter(|&origin| func.ty(origin) == ty)?),
         [left, right] if left == right => match scalar {
@@ -56,8 +57,10 @@ pub(super) fn fold_identity(func: &Func, op: Op) -> Option<Rewrite> {
         },
         [left, right] => {
             let commutes = matches!(scalar, AddI | MulI | AndI | OrI | XorI | MinUI | MaxUI | AddF | MulF);
-            let (other, known) = if commutes && func.constant(left).is_some() { (right, left) } else { (left, right) };
-            let (literal, [neutral, absorbing]) = (func.constant(known)?, neutral_and_absorbing(scalar, ty.elem()));
+            let (other, known) =
+                if commutes && func.constant(left).is_some() { (right, left) } else { (left, right) };
+            let (literal, [neutral, absorbing]) =
+                (func.constant(known)?, neutral_and_absorbing(scalar, ty.elem()));
             match scalar {
                 _ if Some(literal) == neutral => replace_by(op, other),
                 _ if Some(literal) == absorbing => replace_by(op, known),
@@ -67,7 +70,8 @@ pub(super) fn fold_identity(func: &Func, op: Op) -> Option<Rewrite> {
         }
         [condition, first, second] if scalar == Select => {
             let is_condition = func.ty(condition) == ty
-                && [first, second].map(|arm| func.constant(arm)) == [true, false].map(|bit| Some(Scalar::bool(bit)));
+                && [first, second].map(|arm| func.constant(arm))
+                    == [true, false].map(|bit| Some(Scalar::bool(bit)));
             match func.constant(condition) {
                 Some(known) => replace_by(op, if known.bits() == 1 { first } else { second }),
                 None if is_condition => replace_by(op, condition),
@@ -103,7 +107,9 @@ pub(super) fn fold_affine(func: &Func, op: Op) -> Option<Rewrite> {
         _ => None,
     };
     let known = |leaf: &AffineExpr| {
-        operand(leaf).and_then(|value| func.constant_int(value)).map_or_else(|| leaf.clone(), AffineExpr::Constant)
+        operand(leaf)
+            .and_then(|value| func.constant_int(value))
+            .map_or_else(|| leaf.clone(), AffineExpr::Constant)
     };
     match map.results[0].substitute(&known) {
         AffineExpr::Constant(literal) => replace_by_index(op, literal.into()),
@@ -113,7 +119,9 @@ pub(super) fn fold_affine(func: &Func, op: Op) -> Option<Rewrite> {
 
 /// `value` as another one plus a constant.
 fn offset(func: &Func, value: Value) -> Option<(Value, i64)> {
-    let (op, OpKind::Scalar(scalar @ (ScalarOp::AddI | ScalarOp::SubI))) = func.producer(value)? else { return None };
+    let (op, OpKind::Scalar(scalar @ (ScalarOp::AddI | ScalarOp::SubI))) = func.producer(value)? else {
+        return None;
+    };
     let [left, right] = [0, 1].map(|side| func.operand(op, side));
     match (scalar, func.constant_int(left), func.constant_int(right)) {
         (ScalarOp::AddI, _, Some(amount)) => Some((left, amount)),
@@ -156,7 +164,8 @@ pub(super) fn gather_offsets(func: &Func, op: Op) -> Option<Rewrite> {
             with_constant(MulI, base, inner_factor.wrapping_mul(outer_factor))
         }
         CmpI(IntPredicate::Eq) if elem == Elem::I64 && func.ty(result).is_scalar() => {
-            let [left, right] = [left, right].map(|side| operands_of(func, side, IndexCast).map(|index| index[0]));
+            let [left, right] =
+                [left, right].map(|side| operands_of(func, side, IndexCast).map(|index| index[0]));
             let (left, right) = left.zip(right)?;
             rewrite(move |rw| {
                 let equal = rw.compare(IntPredicate::Eq, left, right);

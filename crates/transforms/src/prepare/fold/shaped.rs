@@ -30,7 +30,8 @@ pub(super) fn fold_shape_query(func: &Func, op: Op) -> Option<Rewrite> {
 pub(super) fn fold_element(func: &Func, op: Op) -> Option<Rewrite> {
     let OpKind::Tensor(T::Extract) = func.kind(op) else { return None };
     let (&source, indices) = func.operands(op).split_first()?;
-    let (producer, kind @ (OpKind::Constant(_) | OpKind::Tensor(T::FromElements))) = func.producer(source)? else {
+    let (producer, kind @ (OpKind::Constant(_) | OpKind::Tensor(T::FromElements))) = func.producer(source)?
+    else {
         return None;
     };
     let position = indices.iter().zip(func.ty(source).shape()).try_fold(0, |outer, (&index, &extent)| {
@@ -46,13 +47,15 @@ pub(super) fn fold_element(func: &Func, op: Op) -> Option<Rewrite> {
 /// A static rearrangement of a splat is a splat.
 pub(super) fn fold_splat(func: &Func, op: Op) -> Option<Rewrite> {
     let (OpKind::Tensor(T::ExtractSlice(_) | T::CollapseShape(_) | T::ExpandShape { .. } | T::Splat)
-    | OpKind::Vector(V::Broadcast | V::Extract { .. } | V::ExtractStridedSlice { .. } | V::ShapeCast | V::Transpose { .. })) =
-        func.kind(op)
+    | OpKind::Vector(
+        V::Broadcast | V::Extract { .. } | V::ExtractStridedSlice { .. } | V::ShapeCast | V::Transpose { .. },
+    )) = func.kind(op)
     else {
         return None;
     };
     let &[source] = func.operands(op) else { return None };
-    replace_by_constant(op, func.constant(source)?).filter(|_| func.ty(func.result(op)).static_shape().is_some())
+    replace_by_constant(op, func.constant(source)?)
+        .filter(|_| func.ty(func.result(op)).static_shape().is_some())
 }
 
 /// A cast or a reshape that changes nothing, or undoes the one before it.
@@ -67,7 +70,9 @@ pub(super) fn fold_reshape(func: &Func, op: Op) -> Option<Rewrite> {
     if func.ty(source) == func.ty(result) {
         return replace_checked(op, source);
     }
-    let (inner, OpKind::Tensor(T::CollapseShape(groups) | T::ExpandShape { groups, .. })) = func.producer(source)? else {
+    let (inner, OpKind::Tensor(T::CollapseShape(groups) | T::ExpandShape { groups, .. })) =
+        func.producer(source)?
+    else {
         return None;
     };
     let (origin, shape) = (func.operand(inner, 0), func.ty(result).shape());
@@ -90,7 +95,9 @@ pub(super) fn fold_slice(func: &Func, op: Op) -> Option<Rewrite> {
         _ => return None,
     };
     let own = if extracts { SliceOp::extract(func, op) } else { SliceOp::insert(func, op) }?;
-    if func.ty(own.part) == func.ty(own.whole) && (0..own.dropped.len()).all(|dimension| own.covers(func, dimension)) {
+    if func.ty(own.part) == func.ty(own.whole)
+        && (0..own.dropped.len()).all(|dimension| own.covers(func, dimension))
+    {
         return replace_checked(op, func.operand(op, 0));
     }
     let producer = func.defining_op(func.operand(op, 0))?;
@@ -114,7 +121,9 @@ fn never_repeats(func: &Func, slice: &Slice) -> bool {
 
 pub(super) fn fold_empty(func: &Func, op: Op, single_use_only: bool) -> Option<Rewrite> {
     let sources = match func.kind(op) {
-        OpKind::Tensor(T::ExtractSlice(_) | T::CollapseShape(_) | T::ExpandShape { .. }) => &func.operands(op)[..1],
+        OpKind::Tensor(T::ExtractSlice(_) | T::CollapseShape(_) | T::ExpandShape { .. }) => {
+            &func.operands(op)[..1]
+        }
         OpKind::Tensor(T::Concat { .. }) => func.operands(op),
         _ => return None,
     };
@@ -124,10 +133,15 @@ pub(super) fn fold_empty(func: &Func, op: Op, single_use_only: bool) -> Option<R
     };
     sources.iter().all(is_empty).then_some(())?;
     let (result, ty) = (func.result(op), func.ty(func.result(op)).clone());
-    let formulas: Vec<Formula> = (0..ty.rank()).map(|d| Formula::new(func, result, d)).collect::<Option<_>>()?;
+    let formulas: Vec<Formula> =
+        (0..ty.rank()).map(|d| Formula::new(func, result, d)).collect::<Option<_>>()?;
     rewrite(move |rw| {
         rw.keep_checks(op);
-        let size = |formula: &Formula| formula.build(rw, |b, empty, d| b.mixed(b.defining_op(empty).expect("it is an empty"), [b.ty(empty).shape()])[0][d]);
+        let size = |formula: &Formula| {
+            formula.build(rw, |b, empty, d| {
+                b.mixed(b.defining_op(empty).expect("it is an empty"), [b.ty(empty).shape()])[0][d]
+            })
+        };
         let sizes: Vec<Mixed> = formulas.iter().map(size).collect();
         let empty = empty_as(rw, &sizes, &ty);
         rw.replace(op, &[empty]);
