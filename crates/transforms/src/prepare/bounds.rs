@@ -90,7 +90,7 @@ impl Linear {
 }
 
 /// The lower bound, upper bound and step of each loop of an `scf.for`, `scf.parallel` or `scf.forall`.
-pub(super) fn loop_bounds(func: &Func, op: Op) -> Vec<[Mixed; 3]> {
+pub(crate) fn loop_bounds(func: &Func, op: Op) -> Vec<[Mixed; 3]> {
     let operands = func.operands(op);
     let loops = match func.kind(op) {
         OpKind::Scf(ScfOp::For) => 1,

@@ -12,7 +12,7 @@ pub(super) fn is_ranked(ty: &Type) -> bool {
 }
 
 /// Whether one array can have both ranked types.
-pub(super) fn compatible(left: &Type, right: &Type) -> bool {
+pub(crate) fn compatible(left: &Type, right: &Type) -> bool {
     let agree = |left: &[Dim], right: &[Dim]| {
         left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.is_none() || b.is_none() || a == b)
     };
@@ -83,7 +83,7 @@ pub(super) fn placeholder(b: &mut Builder, ty: &Type) -> Value {
 pub(super) type NestBody<'a> = dyn FnMut(&mut Builder, &[Value], &[Value]) -> Vec<Value> + 'a;
 
 /// Nested `scf.for` loops over `bounds`, inside loops that are at `positions`.
-pub(super) fn loop_nest(
+pub(crate) fn loop_nest(
     b: &mut Builder,
     bounds: &[[Mixed; 3]],
     positions: &[Value],
@@ -99,12 +99,12 @@ pub(super) fn loop_nest(
 }
 
 /// The bounds of loops that count up to each of `extents`.
-pub(super) fn counting(extents: &[Mixed]) -> Vec<[Mixed; 3]> {
+pub(crate) fn counting(extents: &[Mixed]) -> Vec<[Mixed; 3]> {
     extents.iter().map(|&extent| [0.into(), extent, 1.into()]).collect()
 }
 
 /// Moves all of `block` but its terminator to the builder, with `arguments` in place of its own.
-pub(super) fn move_body(b: &mut Builder, block: Block, arguments: &[Value]) {
+pub(crate) fn move_body(b: &mut Builder, block: Block, arguments: &[Value]) {
     for (position, &argument) in arguments.iter().enumerate() {
         b.func.replace_uses(b.arguments(block)[position], argument);
     }

@@ -6,7 +6,7 @@ use tensorlift_ir::{Builder, Func, Item, Module, OpKind, Scalar, Use, Value};
 
 /// What an op does with a memref operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
+pub(crate) enum Access {
     /// It looks at no element.
     None,
     Read,
@@ -17,7 +17,7 @@ pub(super) enum Access {
     Escape,
 }
 
-pub(super) fn access(func: &Func, user: Use) -> Access {
+pub(crate) fn access(func: &Func, user: Use) -> Access {
     use {BufferizationOp as B, MemRefOp as M, OpKind::*, VectorOp as V};
     let writes_if = |writes: bool| if writes { Access::Write } else { Access::Read };
     match func.kind(user.op) {
@@ -41,7 +41,7 @@ pub(super) fn access(func: &Func, user: Use) -> Access {
 }
 
 /// The memref that `memref` is a view of.
-pub(super) fn viewed(func: &Func, memref: Value) -> Option<Value> {
+pub(crate) fn viewed(func: &Func, memref: Value) -> Option<Value> {
     let op = func.defining_op(memref)?;
     let source = *func.operands(op).first()?;
     (func.ty(source).is_memref() && access(func, Use { op, index: 0 }) == Access::View).then_some(source)

@@ -22,10 +22,13 @@ use rustc_hash::FxHashSet;
 use tensorlift_ir::ops::LinalgOp;
 use tensorlift_ir::{Func, Item, Module, OpKind, Result};
 
+pub(crate) use bounds::loop_bounds;
+pub(crate) use build::{compatible, counting, loop_nest, move_body};
 pub(crate) use checks::insert_for as insert_checks_for;
 pub use decompose::{decompose_concat, decompose_gather, decompose_pack, decompose_pad, decompose_scatter};
 pub use extents::resolve_dims;
 pub use fold::{canonical_patterns, fold_empty, folds};
+pub(crate) use memory::{Access, access, viewed};
 pub use numbering::cse;
 
 use crate::passes::pattern_pass;
