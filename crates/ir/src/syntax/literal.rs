@@ -164,6 +164,11 @@ impl Reader<'_> {
         })
     }
 
+    /// `<case>`, which may be spelled in full as `#dialect.enum<case>`.
+    pub(super) fn enum_case(&mut self) -> Result<Literal> {
+        if self.at("<") { Ok(Literal::Other(self.verbatim()?.into())) } else { self.literal() }
+    }
+
     fn typed_number(&mut self) -> Result<Literal> {
         let (start, text) = (self.position, self.number()?);
         let implied = if text.contains('.') { Elem::F64 } else { Elem::I64 };

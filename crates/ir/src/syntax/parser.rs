@@ -34,6 +34,8 @@ pub(crate) struct Parser<'t, 'r> {
     pub loc: Loc,
     /// The mask for the next op, inside a `vector.mask`.
     pub mask: Option<Value>,
+    /// The results of the op last read, which a `vector.mask` yields if its text does not.
+    pub last_results: Values,
 }
 
 impl<'t> Deref for Parser<'t, '_> {
@@ -62,6 +64,7 @@ impl<'t, 'r> Parser<'t, 'r> {
             placeholders: FxHashMap::default(),
             scopes: Vec::new(),
             mask: None,
+            last_results: Values::new(),
         }
     }
 
@@ -208,7 +211,9 @@ impl<'t, 'r> Parser<'t, 'r> {
         let mut b = Builder::at_end(&mut self.func, block);
         b.loc = loc;
         let results = build(&mut b, row, name, parent, draft).map_err(|message| Error::new(loc, message))?;
-        self.name_results(&names, &results, loc)
+        self.name_results(&names, &results, loc)?;
+        self.last_results = results;
+        Ok(())
     }
 
     /// The `%a, %b:2 =` in front of an op.

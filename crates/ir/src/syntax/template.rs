@@ -5,11 +5,12 @@
 //! | `%`, `%*`, `%i` | an operand; any number of them; one index per dimension of the operand before |
 //! | `$name`, `&name`, `@name`, `?name` | a literal; a bare keyword; a bare affine map; a flag that is there or not |
 //! | `#name` | a list of numbers and operands, in the brackets that follow the name or else in `[]` |
-//! | `!0`, `!*` | the type of operand 0; those of the last `%*` |
+//! | `=name` | affine expressions of values, which become a map and its operands |
+//! | `!0`, `!<1`, `!*` | the type of operand 0; of the last operand; those of the last `%*` |
 //! | `!r`, `!R`, `!f` | a result type; a list of them; the function type of the whole op |
 //! | `~0`, `~t`, `~e`, `~b`, `~i` | an unwritten result type: operand 0's; operand 1's if a tensor; operand 0's element; its `i1` twin; `index` |
 //! | `{}`, `{^}`, `^` | the attribute dictionary; a region; a successor with its arguments |
-//! | `<>` | flags in angle brackets, which are dropped |
+//! | `<&name>`, `<>` | a case of an enum; flags in angle brackets, which are dropped |
 //! | `\|...\|` | a part that may be missing |
 //!
 //! All else is punctuation and keywords. Spaces matter only to the printer.
@@ -31,9 +32,12 @@ enum Piece {
     Literal(&'static str),
     Word(&'static str),
     BareMap(&'static str),
+    Case(&'static str),
     Flag(&'static str),
     Mixed(&'static str, [&'static str; 2]),
+    Subscripts(&'static str),
     OperandType(usize),
+    LateOperandType(usize),
     OperandTypes,
     ResultType,
     ResultTypes,
@@ -68,11 +72,14 @@ fn pieces(mut template: &'static str) -> impl Iterator<Item = Piece> {
             [b'!', b'r', ..] => (Piece::ResultType, 2),
             [b'!', b'R', ..] => (Piece::ResultTypes, 2),
             [b'!', b'f', ..] => (Piece::FunctionType, 2),
+            [b'!', b'<', digit, ..] => (Piece::LateOperandType(usize::from(digit - b'0')), 3),
+            [b'=', b'a'..=b'z', ..] => named(Piece::Subscripts),
             [b'!', digit, ..] => (Piece::OperandType(usize::from(digit - b'0')), 2),
             [b'~', rule, ..] => (Piece::Implied(rule), 2),
             [b'{', b'}', ..] => (Piece::Dictionary, 2),
             [b'{', b'^', ..] => (Piece::Region, 3),
             [b'^', ..] => (Piece::Successor, 1),
+            [b'<', b'&', ..] => template.find('>').map(|end| (Piece::Case(&template[2..end]), end + 1))?,
             [b'<', b'>', ..] => (Piece::Dropped, 2),
             [b'|', ..] => {
                 template[1..].find('|').map(|end| (Piece::Optional(&template[1..=end]), end + 2))?
@@ -101,12 +108,20 @@ impl Parser<'_, '_> {
                 Piece::Literal(name) if self.at_number() => draft.set(name, Literal::int(self.integer()?)),
                 Piece::Literal(name) => draft.set(name, self.literal()?),
                 Piece::Word(name) => draft.set(name, Literal::String(self.name()?)),
+                Piece::Case(name) => draft.set(name, self.enum_case()?),
                 Piece::BareMap(name) => draft.set(name, Literal::Map(self.bare_map()?)),
                 Piece::Flag(name) if self.eat(name) => draft.set(name, Literal::Unit),
                 Piece::Flag(_) => {}
                 Piece::Mixed(name, brackets) => {
                     let list = self.mixed_list(brackets, &mut draft.operands)?;
                     draft.set(name, list);
+                }
+                Piece::Subscripts(name) => {
+                    let map = self.subscripts(draft)?;
+                    draft.set(name, map);
+                }
+                Piece::LateOperandType(back) => {
+                    self.types_of(&draft.operands[draft.operands.len() - back..][..1])?
                 }
                 Piece::OperandType(index) => {
                     let operand =
@@ -207,6 +222,9 @@ impl Printer<'_, '_> {
                     let Some(Literal::Map(map)) = rest.literal(name) else { continue };
                     write!(self, "{map}")?;
                 }
+                Piece::Case(name) => {
+                    rest.literal(name).iter().try_for_each(|case| write!(self, "<{case}>"))?
+                }
                 Piece::Flag(name) => rest.literal(name).iter().try_for_each(|_| write!(self, " {name}"))?,
                 Piece::Mixed(name, [open, close]) => {
                     let Some(Literal::Array(_, entries)) = rest.literal(name) else { continue };
@@ -245,6 +263,8 @@ impl Printer<'_, '_> {
                 }
                 Piece::Optional(part) if self.has(rest, part) => self.pieces(rest, part)?,
                 Piece::Optional(_) | Piece::Implied(_) | Piece::Dropped => {}
+                // Only ops that parse as others have these.
+                Piece::Subscripts(_) | Piece::LateOperandType(_) => return Err(fmt::Error),
             }
         }
         Ok(())
@@ -257,7 +277,7 @@ impl Printer<'_, '_> {
             Piece::Operand | Piece::Operands => Some(!rest.operands.is_empty()),
             Piece::OperandType(index) => Some(index < operands.len()),
             Piece::ResultType | Piece::ResultTypes => Some(!results.is_empty()),
-            Piece::Literal(name) | Piece::Word(name) | Piece::Mixed(name, _) => {
+            Piece::Literal(name) | Piece::Word(name) | Piece::Case(name) | Piece::Mixed(name, _) => {
                 Some(rest.literals.iter().any(|(key, _)| key == name))
             }
             _ => None,

@@ -1,5 +1,6 @@
 //! The `affine` dialect's index arithmetic. Its loops, loads and stores parse as `scf` and `memref` ops.
 
+mod sugar;
 pub(super) mod syntax;
 mod verify;
 

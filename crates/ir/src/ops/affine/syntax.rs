@@ -7,6 +7,7 @@ use crate::syntax::{Draft, Form, Literal, Literals, Parser, Printer, Table};
 use crate::{AffineMap, Op, Result, Type};
 
 pub fn register(table: &mut Table) {
+    super::sugar::register(table);
     for (name, kind) in
         [("affine.apply", Apply as fn(AffineMap) -> AffineOp), ("affine.min", Min), ("affine.max", Max)]
     {

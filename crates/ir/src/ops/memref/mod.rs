@@ -1,5 +1,6 @@
 //! The `memref` and `bufferization` dialects.
 
+pub(super) mod sugar;
 pub(super) mod syntax;
 mod verify;
 

@@ -9,6 +9,7 @@ const UNINITIALIZED: &str = "tensorlift.uninitialized";
 const PROVEN: &str = "tensorlift.proven";
 
 pub fn register(table: &mut Table) {
+    super::sugar::register(table);
     let template = "(%*)|[%*]|{} : !r";
     table.op("memref.alloc", template, |draft| Ok(Alloc { zeroed: !draft.flag(UNINITIALIZED) }));
     table.op("memref.alloca", template, |draft| Ok(Alloca { zeroed: !draft.flag(UNINITIALIZED) }));

@@ -1,5 +1,8 @@
 //! The `vector` dialect.
 
+mod masks;
+mod products;
+mod sugar;
 pub(super) mod syntax;
 mod verify;
 

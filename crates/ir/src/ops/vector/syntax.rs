@@ -27,6 +27,9 @@ const PUNCTUATION: [(&str, Punctuation); 5] = [
 ];
 
 pub fn register(table: &mut Table) {
+    super::masks::register(table);
+    super::products::register(table);
+    super::sugar::register(table);
     table.plain("vector.broadcast", " %{} : !0 to !r", Broadcast);
     table.plain("vector.splat", " %{} : !r", Broadcast);
     table.plain("vector.from_elements", " %*{} : !r", FromElements);
@@ -58,7 +61,7 @@ pub fn register(table: &mut Table) {
     table.op("vector.transpose", " %, $permutation{} : !0 to !r", |draft| {
         Ok(Transpose { permutation: draft.take("permutation")? })
     });
-    table.built("vector.reduction", " <&kind>, %|, %|| fastmath<>|{} : !0 into !r", |b, draft| {
+    table.built("vector.reduction", " <&kind>, %|, %*|| fastmath<>|{} : !0 into !r", |b, draft| {
         let combiner = draft.case("kind", &COMBINERS)?;
         let [vector] = draft.leading()?.0;
         draft.operands[0] = unmasked_lanes(b, vector, draft.mask.take(), combiner);
