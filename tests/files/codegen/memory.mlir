@@ -15,18 +15,6 @@ func.func @views(%source: memref<?x?xi16>, %row: index, %rows: index, %column: i
 }
 
 // -----
-// run: @padded_rows(2) -> 5, 0
-func.func @padded_rows(%row: index) -> (i32, i32) {
-  %c1 = arith.constant 1 : index
-  %five = arith.constant 5 : i32
-  %buffer = memref.alloc() : memref<3x2xi32, strided<[16, 3], offset: 4>>
-  memref.store %five, %buffer[%row, %c1] : memref<3x2xi32, strided<[16, 3], offset: 4>>
-  %stored = memref.load %buffer[%row, %c1] : memref<3x2xi32, strided<[16, 3], offset: 4>>
-  %untouched = memref.load %buffer[%c1, %c1] : memref<3x2xi32, strided<[16, 3], offset: 4>>
-  return %stored, %untouched : i32, i32
-}
-
-// -----
 // Each round must find zeros where the one before wrote.
 // run: @fresh(5000) -> 0
 // run: @fresh(1099511627776) fails: cannot allocate 4398046511104 bytes: the limit is 1099511627776

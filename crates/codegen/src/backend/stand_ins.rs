@@ -23,6 +23,8 @@ impl Emitter<'_> {
         // Neither choice of the stored value takes a register.
         let value = if self.target.is_x86 { self.constant(I8, 0) } else { address.base };
         let flags = MemFlagsData::new().with_trap_code(Some(PREFETCH));
+        // This emits nothing, and tells the store apart in a listing.
+        self.ins().sequence_point();
         self.ins().store(flags, value, address.base, address.displacement);
     }
 
@@ -107,11 +109,11 @@ fn x86_conversion(code: &mut [u8]) -> Option<()> {
 
 /// Notes in an assembly listing what each stand-in becomes.
 pub(super) fn annotate(listing: &str) -> String {
-    let note = |line: &str| match line.trim_start() {
-        line if line.contains("user1") => " ; becomes a prefetch",
-        line if line.starts_with("vpmulhrsw") => " ; becomes vcvtph2ps",
-        line if line.starts_with("vpblendw $0x0,") => " ; becomes vcvtps2ph",
-        _ => "",
+    let annotated = |line| match str::trim_start(line) {
+        "sequence_point" => ["  ; the next store becomes a prefetch", "\n"],
+        text if text.starts_with("vpmulhrsw") => [line, " ; becomes vcvtph2ps\n"],
+        text if text.starts_with("vpblendw $0x0,") => [line, " ; becomes vcvtps2ph\n"],
+        _ => [line, "\n"],
     };
-    listing.lines().flat_map(|line| [line, note(line), "\n"]).collect()
+    listing.lines().flat_map(annotated).collect()
 }

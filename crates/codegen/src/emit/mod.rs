@@ -203,7 +203,12 @@ impl<'f> Emitter<'f> {
             // An address in the frame is cheaper to make again than to keep.
             InstructionData::StackAddr { .. } => false,
             // Division is only emitted with a divisor that cannot trap.
-            _ => !(opcode.can_store() || opcode.is_call() || opcode.is_terminator()),
+            _ => {
+                !(opcode.can_store()
+                    || opcode.other_side_effects()
+                    || opcode.is_call()
+                    || opcode.is_terminator())
+            }
         }
     }
 

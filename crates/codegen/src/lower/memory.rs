@@ -7,7 +7,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Opcode};
 use rustc_hash::FxHashSet;
 use tensorlift_ir::ops::MemRefOp;
-use tensorlift_ir::{Error, Op, Result, Strided, Value};
+use tensorlift_ir::{Error, Op, Result, Strided, Type, Value};
 use tensorlift_runtime::{Context, Guard};
 
 use super::outline::is_alloca;
@@ -49,8 +49,15 @@ unsafe extern "C" fn zero(start: *mut u8, bytes: usize) {
 impl Lowering<'_, '_> {
     pub(super) fn memref_op(&mut self, op: Op, kind: &MemRefOp) -> Result<()> {
         let operands = self.func.operands(op);
+        let is_row_major =
+            |ty: &Type| ty.explicit_layout().is_none_or(|layout| *layout == Strided::row_major(ty.shape()));
         match *kind {
-            MemRefOp::Alloc { zeroed } | MemRefOp::Alloca { zeroed } => self.allocate(op, zeroed)?,
+            MemRefOp::Alloc { .. } | MemRefOp::Alloca { .. } | MemRefOp::GetGlobal(_)
+                if !is_row_major(self.func.ty(self.func.result(op))) =>
+            {
+                return Err(Error::new(self.func.op_loc(op), "only row-major memrefs can be allocated"));
+            }
+            MemRefOp::Alloc { zeroed } | MemRefOp::Alloca { zeroed } => self.allocate(op, zeroed),
             MemRefOp::Dealloc { proven: true } => {
                 let base = self.memref(operands[0]).base;
                 self.release(base);
@@ -97,9 +104,6 @@ impl Lowering<'_, '_> {
             .globals
             .number(name)
             .ok_or_else(|| Error::new(loc, format!("there is no global @{name}")))?;
-        if ty.layout() != Strided::row_major(ty.shape()) {
-            return Err(Error::new(loc, format!("the global @{name} is not row-major")));
-        }
         let table = self.e.ins().load(I64, INVARIANT, self.context, offset_of!(Context, globals) as i32);
         let base = self.e.ins().load(I64, INVARIANT, table, 8 * number as i32);
         let length = self.e.index(ty.element_count().unwrap_or(0));
@@ -109,52 +113,24 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    fn allocate(&mut self, op: Op, zeroed: bool) -> Result<()> {
+    fn allocate(&mut self, op: Op, zeroed: bool) {
         let ty = self.func.ty(self.func.result(op));
         let [sizes] = self.func.mixed(op, [ty.shape()]);
         let sizes = self.mixed(&sizes);
         let one = self.e.index(1);
         let count = sizes.iter().fold(one, |count, &size| self.saturating_product(count, size));
-        let mut memref = MemRef::row_major(&mut self.e, one, count, sizes);
-        if let Some(layout) = ty.explicit_layout() {
-            if layout.strides.iter().chain([&layout.offset]).flatten().any(|&literal| literal < 0) {
-                return Err(Error::new(
-                    self.func.op_loc(op),
-                    "cannot allocate with a negative stride or offset",
-                ));
-            }
-            self.lay_out(&mut memref, layout);
-        }
         let element_size = ty.elem().bytes();
         let is_local = is_alloca(self.func, op) && self.func.block_of(op) != self.partial_block;
-        let bytes =
-            self.e.literal(memref.length).and_then(|length| (length as usize).checked_mul(element_size));
-        memref.base = match bytes {
+        let bytes = self.e.literal(count).and_then(|length| (length as usize).checked_mul(element_size));
+        let base = match bytes {
             Some(bytes) if is_local && Guard::current().is_none() && self.stack_buffers.reserve(bytes) => {
                 self.stack_buffers.allocas.insert(op);
                 self.stack_buffer(bytes, zeroed)
             }
-            _ => self.heap_buffer(op, memref.length, element_size, zeroed),
+            _ => self.heap_buffer(op, count, element_size, zeroed),
         };
+        let memref = MemRef::row_major(&mut self.e, base, count, sizes);
         self.define(op, memref);
-        Ok(())
-    }
-
-    /// Sets the strides that `layout` leaves open to the smallest that clear the dimensions inside them.
-    fn lay_out(&mut self, memref: &mut MemRef, layout: &Strided) {
-        let [mut step, one] = [self.e.index(1); 2];
-        memref.offset = self.e.index(layout.offset.unwrap_or(0));
-        memref.length = self.e.add(memref.offset, one);
-        for (axis, &size) in memref.sizes.iter().enumerate().rev() {
-            let stride = layout.strides[axis].map_or(step, |stride| self.e.index(stride));
-            let extent = self.saturating_product(stride, size);
-            step = self.e.ins().umax(step, extent);
-            let size = self.e.ins().umax(size, one);
-            let last = self.e.subtract(size, one);
-            let reach = self.saturating_product(stride, last);
-            let (sum, overflows) = self.e.ins().uadd_overflow(memref.length, reach);
-            (memref.strides[axis], memref.length) = (stride, self.saturate_if(overflows, sum));
-        }
     }
 
     /// The unsigned product, or all ones if it overflows.
@@ -165,14 +141,10 @@ impl Lowering<'_, '_> {
             _ => {
                 let (product, high) = (self.e.multiply(left, right), self.e.ins().umulhi(left, right));
                 let overflows = self.e.ins().icmp_imm_u(IntCC::NotEqual, high, 0);
-                self.saturate_if(overflows, product)
+                let most = self.e.index(-1);
+                self.e.ins().select(overflows, most, product)
             }
         }
-    }
-
-    fn saturate_if(&mut self, overflows: Reg, value: Reg) -> Reg {
-        let most = self.e.index(-1);
-        self.e.ins().select(overflows, most, value)
     }
 
     fn stack_buffer(&mut self, bytes: usize, zeroed: bool) -> Reg {

@@ -3,6 +3,8 @@
 mod block;
 mod guard;
 mod pool;
+#[cfg(test)]
+mod tests;
 
 use std::{fmt, slice};
 

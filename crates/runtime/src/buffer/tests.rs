@@ -1,0 +1,35 @@
+use super::*;
+
+#[test]
+fn a_recycled_buffer_is_zeroed_on_request() {
+    // No other test uses this size, so the block cannot go to one of them.
+    let length = 3_000_017;
+    let mut first = Buffer::zeroed(length, 2).unwrap();
+    let address = first.as_ptr();
+    first.bytes_mut().fill(7);
+    drop(first);
+    let second = Buffer::zeroed(length - 5, 2).unwrap();
+    assert_eq!(second.as_ptr(), address);
+    assert!(second.bytes().iter().all(|&byte| byte == 0));
+}
+
+#[test]
+fn a_buffer_becomes_a_vec_in_place() {
+    for length in [0, 1, 1000, 1 << 19] {
+        let mut buffer = Buffer::for_overwrite(length, 4).unwrap();
+        let address = buffer.as_ptr();
+        assert_eq!(address.addr() % 64, 0);
+        buffer.bytes_mut().fill(1);
+        // SAFETY: all bits are a valid `u32`.
+        let (mut vec, offset) = unsafe { buffer.into_vec::<u32>() };
+        assert_eq!(vec[offset..].as_mut_ptr().cast(), address);
+        assert_eq!(vec, [vec![0; offset], vec![0x0101_0101; length]].concat());
+    }
+}
+
+#[test]
+fn impossible_sizes_are_errors() {
+    let message = |length| Buffer::zeroed(length, 8).unwrap_err().to_string();
+    assert_eq!(message(1 << 62), "cannot allocate 36893488147419103232 bytes: the limit is 1099511627776");
+    assert_eq!(message(usize::MAX), "cannot allocate a buffer whose size overflows");
+}
