@@ -1,8 +1,22 @@
 //! What a user may choose about compiling and running.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use tensorlift_transforms::Options;
 
-/// How a [`Function`](crate::Function) is compiled and run. No setting but `optimize` changes a result.
+static DEFAULT_THREADS: AtomicUsize = AtomicUsize::new(0);
+
+/// Limits the threads of the one-liners, and of every kernel whose [`Settings`] name no count.
+/// 0, the default, stands for one thread for each core.
+///
+/// ```
+/// tensorlift::set_default_threads(1);
+/// ```
+pub fn set_default_threads(count: usize) {
+    DEFAULT_THREADS.store(count, Ordering::Relaxed);
+}
+
+/// How a [`Function`](crate::Function) is compiled and run.
 ///
 /// ```
 /// use tensorlift::{Graph, Settings};
@@ -14,16 +28,26 @@ use tensorlift_transforms::Options;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings {
-    pub(crate) threads: Option<usize>,
+    threads: Option<usize>,
     pub(crate) profile: bool,
     pub(crate) options: Options,
 }
 
 impl Settings {
-    /// The most threads that a call uses, the caller's included. The default is one for each core.
+    /// The most threads that a call uses, the caller's included. See also [`set_default_threads`].
     pub fn threads(mut self, count: usize) -> Self {
         self.threads = Some(count.max(1));
         self
+    }
+
+    /// 0 stands for one for each core.
+    #[inline]
+    pub(crate) fn thread_limit(&self) -> usize {
+        self.threads.unwrap_or_else(|| DEFAULT_THREADS.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn profiled(self) -> Self {
+        Self { profile: true, ..self }
     }
 
     /// The memory traffic, in bytes, from which a loop nest is shared among threads.

@@ -201,7 +201,7 @@ impl Kernel {
 
     #[inline(always)]
     fn options<'p>(&self, print: &'p mut (dyn FnMut(&str) + Send)) -> CallOptions<'p> {
-        CallOptions { threads: self.settings.threads.unwrap_or(0), print: Some(print), profile: &mut [] }
+        CallOptions { threads: self.settings.thread_limit(), print: Some(print), profile: &mut [] }
     }
 
     /// Makes a call without destinations.

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use ndarray::{Array, Array1, ArrayBase, ArrayRef, ArrayViewMut, Axis, Data, Dimension, IxDyn, Slice};
 use tensorlift_codegen::Buffer;
 
-use crate::tensor::element_count;
+use crate::tensor::{allocate, element_count};
 use crate::{Element, Result};
 
 /// A row-major array whose memory goes back to a bounded pool when it is dropped.
@@ -43,6 +43,18 @@ impl<T: Element, D: Dimension> PooledArray<T, D> {
         // SAFETY: as the caller promised. The elements do not move with the buffer, which outlives the view.
         let view = unsafe { ArrayViewMut::from_shape_ptr(dimension, buffer.as_ptr().cast()) };
         Ok(Self { view, buffer })
+    }
+
+    /// # Safety
+    ///
+    /// `fill` must read no element, and must write them all if it succeeds.
+    #[inline]
+    pub(crate) unsafe fn filled_by(shape: D, fill: impl FnOnce(ArrayViewMut<'_, T, D>) -> Result<()>) -> Result<Self> {
+        let buffer = allocate(T::DTYPE, shape.slice(), Buffer::for_overwrite)?;
+        // SAFETY: the buffer has this shape, and nobody sees its elements before they are written.
+        let mut array = unsafe { Self::from_buffer(shape.slice(), buffer) }?;
+        fill(array.view_mut())?;
+        Ok(array)
     }
 
     /// A view for changing the elements.

@@ -9,7 +9,7 @@ use tensorlift_transforms::Stage;
 
 use super::median_time;
 use crate::call::to_tensors;
-use crate::{DType, Function, Inputs, Result, Settings};
+use crate::{DType, Function, Inputs, Result};
 
 /// The op that the user wrote, from which a loop nest or a buffer comes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,7 +120,7 @@ impl Function {
     /// # Ok::<(), tensorlift::Error>(())
     /// ```
     pub fn profile(&self, inputs: impl Inputs) -> Result<Vec<Section>> {
-        let kernel = self.with_settings(Settings { profile: true, ..self.settings.clone() }).compile()?;
+        let kernel = self.with_settings(self.settings.clone().profiled()).compile()?;
         let (inputs, locs) = (to_tensors(&inputs)?, kernel.sections()?);
         let mut totals = vec![Duration::ZERO; locs.len()];
         kernel.run_timed(&inputs, &mut totals.clone())?;
