@@ -49,7 +49,10 @@ impl<T: Element, D: Dimension> PooledArray<T, D> {
     ///
     /// `fill` must read no element, and must write them all if it succeeds.
     #[inline]
-    pub(crate) unsafe fn filled_by(shape: D, fill: impl FnOnce(ArrayViewMut<'_, T, D>) -> Result<()>) -> Result<Self> {
+    pub(crate) unsafe fn filled_by(
+        shape: D,
+        fill: impl FnOnce(ArrayViewMut<'_, T, D>) -> Result<()>,
+    ) -> Result<Self> {
         let buffer = allocate(T::DTYPE, shape.slice(), Buffer::for_overwrite)?;
         // SAFETY: the buffer has this shape, and nobody sees its elements before they are written.
         let mut array = unsafe { Self::from_buffer(shape.slice(), buffer) }?;

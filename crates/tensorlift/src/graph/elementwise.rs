@@ -11,9 +11,16 @@ use crate::{Element, Float, Number};
 impl Graph {
     /// Applies the op that suits the type of the last operand.
     #[track_caller]
-    pub(super) fn apply<U: Element>(&self, name: &'static str, ops: ByKind, operands: &[Node<'_>]) -> Expr<'_, U> {
+    pub(super) fn apply<U: Element>(
+        &self,
+        name: &'static str,
+        ops: ByKind,
+        operands: &[Node<'_>],
+    ) -> Expr<'_, U> {
         let op = ops.op(operands[operands.len() - 1].dtype);
-        self.build(name, operands, |b, values| map(b, U::DTYPE.elem(), values, |b, scalars| b.apply(op, scalars)))
+        self.build(name, operands, |b, values| {
+            map(b, U::DTYPE.elem(), values, |b, scalars| b.apply(op, scalars))
+        })
     }
 }
 
@@ -40,14 +47,21 @@ macro_rules! comparisons {
 /// ```
 impl<'g, T: Element> Expr<'g, T> {
     #[track_caller]
-    pub(super) fn binary<U: Element>(self, name: &'static str, ops: ByKind, right: impl Operand<'g, T>) -> Expr<'g, U> {
+    pub(super) fn binary<U: Element>(
+        self,
+        name: &'static str,
+        ops: ByKind,
+        right: impl Operand<'g, T>,
+    ) -> Expr<'g, U> {
         self.node.graph.apply(name, ops, &[self.node, right.node(self.node.graph)])
     }
 
     /// Converts each element as Rust's `as` does. To `bool`, all but zero is true.
     #[track_caller]
     pub fn cast<U: Element>(self) -> Expr<'g, U> {
-        self.derive("cast", |b, value| map(b, U::DTYPE.elem(), &[value], |b, x| convert(b, x[0], T::DTYPE, U::DTYPE)))
+        self.derive("cast", |b, value| {
+            map(b, U::DTYPE.elem(), &[value], |b, x| convert(b, x[0], T::DTYPE, U::DTYPE))
+        })
     }
 
     comparisons! {
@@ -81,7 +95,11 @@ impl<'g, T: Element> Expr<'g, T> {
 impl<'g> Expr<'g, bool> {
     /// The element of `if_true` where this is true, and that of `if_false` elsewhere.
     #[track_caller]
-    pub fn select<T: Element>(self, if_true: impl Operand<'g, T>, if_false: impl Operand<'g, T>) -> Expr<'g, T> {
+    pub fn select<T: Element>(
+        self,
+        if_true: impl Operand<'g, T>,
+        if_false: impl Operand<'g, T>,
+    ) -> Expr<'g, T> {
         let graph = self.node.graph;
         graph.apply("select", ByKind::always(Select), &[self.node, if_true.node(graph), if_false.node(graph)])
     }
@@ -91,7 +109,11 @@ impl<T: Number> Expr<'_, T> {
     /// The magnitude of each element. That of the lowest signed integer is itself.
     #[track_caller]
     pub fn abs(self) -> Self {
-        if T::DTYPE.is_unsigned() { self } else { self.node.graph.apply("abs", ByKind(AbsF, AbsI, AbsI), &[self.node]) }
+        if T::DTYPE.is_unsigned() {
+            self
+        } else {
+            self.node.graph.apply("abs", ByKind(AbsF, AbsI, AbsI), &[self.node])
+        }
     }
 }
 

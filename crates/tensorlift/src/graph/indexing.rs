@@ -77,7 +77,9 @@ impl<'g, T: Element> Expr<'g, T> {
     #[track_caller]
     pub fn take(self, axis: Axis, indices: impl Into<Indices<'g>>) -> Self {
         let Indices { node, rule } = indices.into();
-        self.node.graph.build("take", &[self.node, node], |b, values| take(b, values[0], axis, values[1], rule))
+        self.node
+            .graph
+            .build("take", &[self.node, node], |b, values| take(b, values[0], axis, values[1], rule))
     }
 
     /// For each element of `indices`, the element at its own position but with that index along `axis`.
@@ -106,9 +108,17 @@ impl<'g, T: Element> Expr<'g, T> {
     }
 
     #[track_caller]
-    fn update(self, name: &'static str, axis: Axis, indices: Indices<'g>, updates: Node<'g>, combine: Option<ScalarOp>) -> Self {
+    fn update(
+        self,
+        name: &'static str,
+        axis: Axis,
+        indices: Indices<'g>,
+        updates: Node<'g>,
+        combine: Option<ScalarOp>,
+    ) -> Self {
         self.node.graph.build(name, &[self.node, indices.node, updates], |b, values| {
-            Scatter::new(b, values, axis, indices.rule, combine).map(|scatter| scatter.loops(b, values[0], &[]))
+            Scatter::new(b, values, axis, indices.rule, combine)
+                .map(|scatter| scatter.loops(b, values[0], &[]))
         })
     }
 }
@@ -116,8 +126,19 @@ impl<'g, T: Element> Expr<'g, T> {
 impl<'g, T: Number> Expr<'g, T> {
     /// Like [`scatter`](Self::scatter), but adds every update, in order.
     #[track_caller]
-    pub fn scatter_add(self, axis: Axis, indices: impl Into<Indices<'g>>, updates: impl Operand<'g, T>) -> Self {
-        self.update("scatter_add", axis, indices.into(), updates.node(self.node.graph), Some(ByKind::ADD.op(T::DTYPE)))
+    pub fn scatter_add(
+        self,
+        axis: Axis,
+        indices: impl Into<Indices<'g>>,
+        updates: impl Operand<'g, T>,
+    ) -> Self {
+        self.update(
+            "scatter_add",
+            axis,
+            indices.into(),
+            updates.node(self.node.graph),
+            Some(ByKind::ADD.op(T::DTYPE)),
+        )
     }
 }
 
@@ -135,12 +156,14 @@ impl Rule {
             (OutOfRange::Wrap, true) => b.index_op(RemUI, index, extent),
             (OutOfRange::Wrap, false) => {
                 let remainder = b.index_op(RemSI, index, extent);
-                let (is_negative, raised) = (b.compare(IntPredicate::Slt, remainder, 0), b.add(remainder, extent));
+                let (is_negative, raised) =
+                    (b.compare(IntPredicate::Slt, remainder, 0), b.add(remainder, extent));
                 let operands = [is_negative, b.index(raised), b.index(remainder)];
                 b.apply(Select, &operands).into()
             }
             (_, unsigned) => {
-                let (index, last) = (if unsigned { index.into() } else { b.index_op(MaxSI, index, 0) }, b.sub(extent, 1));
+                let (index, last) =
+                    (if unsigned { index.into() } else { b.index_op(MaxSI, index, 0) }, b.sub(extent, 1));
                 b.index_op(MinUI, index, last)
             }
         };
@@ -149,7 +172,13 @@ impl Rule {
 }
 
 /// The shape of `source` with the `count` axes from `axis` on replaced by `batch`.
-fn gathered_sizes(b: &mut Builder<'_>, source: Value, axis: usize, count: usize, batch: &[Mixed]) -> Vec<Mixed> {
+fn gathered_sizes(
+    b: &mut Builder<'_>,
+    source: Value,
+    axis: usize,
+    count: usize,
+    batch: &[Mixed],
+) -> Vec<Mixed> {
     let mut sizes = b.dims(source);
     sizes.splice(axis..axis + count, batch.iter().copied());
     sizes
@@ -157,14 +186,22 @@ fn gathered_sizes(b: &mut Builder<'_>, source: Value, axis: usize, count: usize,
 
 /// A tensor of `sizes`. Each element is read from `source` at the coordinates that `lookups` hold for the
 /// axes from `axis` on, and at its own leading and trailing coordinates for the others.
-fn look_up(b: &mut Builder<'_>, source: Value, axis: usize, lookups: &[(Value, AffineMap)], sizes: &[Mixed], rule: Rule) -> Value {
+fn look_up(
+    b: &mut Builder<'_>,
+    source: Value,
+    axis: usize,
+    lookups: &[(Value, AffineMap)],
+    sizes: &[Mixed],
+    rule: Rule,
+) -> Value {
     let extents = b.dims(source);
     generate(b, sizes, b.ty(source).elem(), lookups, |b, elements| {
-        let coordinate = |dimension: usize| match dimension.checked_sub(axis).map(|looked_up| elements.get(looked_up)) {
-            None => b.linalg_index(dimension),
-            Some(Some(&element)) => rule.position(b, element, extents[dimension]),
-            Some(None) => b.linalg_index(dimension + sizes.len() - extents.len()),
-        };
+        let coordinate =
+            |dimension: usize| match dimension.checked_sub(axis).map(|looked_up| elements.get(looked_up)) {
+                None => b.linalg_index(dimension),
+                Some(Some(&element)) => rule.position(b, element, extents[dimension]),
+                Some(None) => b.linalg_index(dimension + sizes.len() - extents.len()),
+            };
         let coordinates: Vec<Value> = (0..extents.len()).map(coordinate).collect();
         b.load(source, &coordinates)
     })
@@ -180,12 +217,18 @@ fn take(b: &mut Builder<'_>, source: Value, axis: Axis, indices: Value, rule: Ru
 fn take_along_axis(b: &mut Builder<'_>, source: Value, axis: Axis, indices: Value, rule: Rule) -> Built {
     let (axis, extents, sizes) = (axis_of(b, source, axis)?, b.dims(source), b.dims(indices));
     let others = (0..extents.len()).filter(|&other| other != axis);
-    if extents.len() != sizes.len() || !others.clone().all(|other| may_agree(extents[other].as_static(), sizes[other].as_static())) {
+    if extents.len() != sizes.len()
+        || !others.clone().all(|other| may_agree(extents[other].as_static(), sizes[other].as_static()))
+    {
         let shapes = format!("shape {} and indices {}", shape(b, source), shape(b, indices));
         return Err(format!("{shapes} must agree on every axis but {axis}"));
     }
     for other in others {
-        b.check_equal(extents[other], sizes[other], &format!("axis {other} has extent {{}}, but {{}} in the indices"));
+        b.check_equal(
+            extents[other],
+            sizes[other],
+            &format!("axis {other} has extent {{}}, but {{}} in the indices"),
+        );
     }
     Ok(look_up(b, source, axis, &[(indices, AffineMap::identity(sizes.len()))], &sizes, rule))
 }
@@ -219,13 +262,23 @@ struct Scatter {
 }
 
 impl Scatter {
-    fn new(b: &mut Builder<'_>, operands: &[Value], axis: Axis, rule: Rule, combine: Option<ScalarOp>) -> Built<Self> {
+    fn new(
+        b: &mut Builder<'_>,
+        operands: &[Value],
+        axis: Axis,
+        rule: Rule,
+        combine: Option<ScalarOp>,
+    ) -> Built<Self> {
         let (dest, indices, mut updates) = (operands[0], operands[1], operands[2]);
         let (axis, batch) = (axis_of(b, dest, axis)?, b.dims(indices));
         let (mut sizes, given) = (gathered_sizes(b, dest, axis, 1, &batch), b.dims(updates));
         if b.ty(updates).is_tensor() && Mixed::shape(&given) == Mixed::shape(&sizes) {
             for (position, (&given, &size)) in given.iter().zip(&sizes).enumerate() {
-                b.check_equal(given, size, &format!("axis {position} of the updates has extent {{}}, but needs {{}}"));
+                b.check_equal(
+                    given,
+                    size,
+                    &format!("axis {position} of the updates has extent {{}}, but needs {{}}"),
+                );
             }
         } else {
             updates = map_to(b, &sizes, b.ty(dest).elem(), &[updates], |_, element| element[0])?;
@@ -257,7 +310,8 @@ impl Scatter {
         let ty = b.ty(dest).with_shape(&Mixed::shape(&self.slice_sizes));
         let mut new = b.extract_slice_as(self.updates, &self.slice_at(from), ty.clone());
         if let Some(combine) = self.combine {
-            let (old, map) = (b.extract_slice_as(dest, &self.slice_at(&to), ty.clone()), AffineMap::identity(ty.rank()));
+            let (old, map) =
+                (b.extract_slice_as(dest, &self.slice_at(&to), ty.clone()), AffineMap::identity(ty.rank()));
             let iterators = vec![IteratorKind::Parallel; ty.rank()];
             let op = b.generic(&[(new, map.clone())], &[(old, map)], iterators, |b, pair| {
                 vec![b.apply(combine, &[pair[1], pair[0]])]
@@ -268,7 +322,11 @@ impl Scatter {
     }
 
     fn slice_at(&self, leading: &[Value]) -> Slice {
-        let offsets = leading.iter().map(|&position| position.into()).chain(self.slice_sizes.iter().map(|_| 0.into()));
-        Slice::unit_stride(offsets.collect(), [&vec![1.into(); leading.len()], &self.slice_sizes[..]].concat())
+        let offsets =
+            leading.iter().map(|&position| position.into()).chain(self.slice_sizes.iter().map(|_| 0.into()));
+        Slice::unit_stride(
+            offsets.collect(),
+            [&vec![1.into(); leading.len()], &self.slice_sizes[..]].concat(),
+        )
     }
 }

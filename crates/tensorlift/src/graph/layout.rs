@@ -76,7 +76,9 @@ impl<'g, T: Element> Expr<'g, T> {
     pub fn broadcast(self, shape: &[usize]) -> Self {
         self.derive("broadcast", |b, value| {
             let mut own = b.dims(value);
-            let size = |extent: Dim| extent.map(Mixed::Static).or(own.pop()).ok_or("a new axis needs a fixed extent");
+            let size = |extent: Dim| {
+                extent.map(Mixed::Static).or(own.pop()).ok_or("a new axis needs a fixed extent")
+            };
             let mut sizes = shape_of(shape)?.into_iter().rev().map(size).collect::<Result<Vec<_>, _>>()?;
             sizes.reverse();
             map_to(b, &sizes, T::DTYPE.elem(), &[value], |_, element| element[0])
@@ -137,7 +139,9 @@ fn grouped(rank: usize, axes: Range<usize>) -> Reassociation {
 fn merge_axes(b: &mut Builder<'_>, value: Value, axes: Range<usize>) -> Built {
     let rank = b.ty(value).rank();
     match axes.len() {
-        _ if axes.is_empty() || axes.end > rank => Err(format!("shape {} has no axes {axes:?}", shape(b, value))),
+        _ if axes.is_empty() || axes.end > rank => {
+            Err(format!("shape {} has no axes {axes:?}", shape(b, value)))
+        }
         1 => Ok(value),
         _ => Ok(b.collapse_shape(value, grouped(rank, axes))),
     }
@@ -154,11 +158,19 @@ fn split_axis(b: &mut Builder<'_>, value: Value, axis: Axis, parts: &[Dim]) -> B
     let fixed = parts.iter().flatten().try_fold(1_i64, |product, &part| product.checked_mul(part));
     let fixed = fixed.filter(divides).ok_or_else(|| {
         let hint = if open_count > 1 { ", which has more than one ANY" } else { "" };
-        format!("{} elements cannot take the shape {}{hint}", &show_shape(&[whole.as_static()]).trim_matches(['[', ']']), show_shape(parts))
+        format!(
+            "{} elements cannot take the shape {}{hint}",
+            &show_shape(&[whole.as_static()]).trim_matches(['[', ']']),
+            show_shape(parts)
+        )
     })?;
     let rest = if open_count == 0 { Mixed::Static(1) } else { b.index_op(ScalarOp::DivUI, whole, fixed) };
     let covered = b.mul(rest, fixed);
-    b.check_equal(whole, covered, &format!("{{}} elements cannot take the shape {}, which holds {{}}", show_shape(parts)));
+    b.check_equal(
+        whole,
+        covered,
+        &format!("{{}} elements cannot take the shape {}, which holds {{}}", show_shape(parts)),
+    );
     sizes[axis] = if open_count == 0 { covered } else { whole };
     let value = b.cast(value, &b.ty(value).with_shape(&Mixed::shape(&sizes)));
     if parts.len() == 1 {
@@ -174,13 +186,16 @@ pub(super) fn insert_axis(b: &mut Builder<'_>, value: Value, Axis(axis): Axis) -
         return Err(format!("shape {} has no place for a new axis {axis}", shape(b, value)));
     }
     sizes.insert(axis, 1.into());
-    let groups = rank.checked_sub(1).map_or_else(Vec::new, |last| grouped(rank + 1, axis.min(last)..axis.min(last) + 2));
+    let groups = rank
+        .checked_sub(1)
+        .map_or_else(Vec::new, |last| grouped(rank + 1, axis.min(last)..axis.min(last) + 2));
     Ok(b.expand_shape(value, groups, &sizes))
 }
 
 /// Whether `axes` are distinct and below `rank`.
 fn are_distinct_axes(axes: &[usize], rank: usize) -> bool {
-    axes.len() <= rank && axes.iter().enumerate().all(|(position, axis)| *axis < rank && !axes[..position].contains(axis))
+    axes.len() <= rank
+        && axes.iter().enumerate().all(|(position, axis)| *axis < rank && !axes[..position].contains(axis))
 }
 
 fn permute(b: &mut Builder<'_>, value: Value, axes: &[usize]) -> Built {
@@ -203,12 +218,17 @@ fn packing(axes: &[(Axis, usize)], tiles: Vec<Dim>, rank: usize) -> Built<Arc<Pa
     } else if !tiles.iter().all(|tile| tile.is_some_and(|tile| tile > 0)) {
         return Err(format!("tile sizes must be fixed and positive, but are {}", show_shape(&tiles)));
     }
-    Ok(Arc::new(Packing { inner_dims_pos: positions, inner_tiles: tiles, outer_dims_perm: (0..rank).collect() }))
+    Ok(Arc::new(Packing {
+        inner_dims_pos: positions,
+        inner_tiles: tiles,
+        outer_dims_perm: (0..rank).collect(),
+    }))
 }
 
 fn pack(b: &mut Builder<'_>, source: Value, tiles: &[(Axis, usize)], padding: Value) -> Built {
     let mut sizes = b.dims(source);
-    let packing = packing(tiles, tiles.iter().map(|&(_, tile)| dim_of(tile)).collect::<Built<_>>()?, sizes.len())?;
+    let packing =
+        packing(tiles, tiles.iter().map(|&(_, tile)| dim_of(tile)).collect::<Built<_>>()?, sizes.len())?;
     for &(Axis(axis), tile) in tiles {
         sizes[axis] = b.index_op(ScalarOp::CeilDivUI, sizes[axis], bounded(tile)?);
         sizes.push(bounded(tile)?.into());

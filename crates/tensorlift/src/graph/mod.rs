@@ -169,7 +169,11 @@ impl Default for Graph {
 impl Graph {
     /// A graph with no inputs yet.
     pub fn new() -> Self {
-        Self(RefCell::new(State { func: Func::new("main", Vec::new(), Vec::new()), inputs: Vec::new(), mistake: None }))
+        Self(RefCell::new(State {
+            func: Func::new("main", Vec::new(), Vec::new()),
+            inputs: Vec::new(),
+            mistake: None,
+        }))
     }
 
     /// Declares the next input. An extent of [`ANY`] may differ from call to call, and a fixed one gives
@@ -198,7 +202,11 @@ impl Graph {
         self.build("constant", &[], |b, _| {
             let (elem, shape) = (T::DTYPE.elem(), shape_of(array.shape())?);
             let tensor = Tensor::from_array(array).map_err(|error| error.message().to_owned())?;
-            Ok(b.value(OpKind::Constant(Dense::Elements(elem, tensor.bytes)), &[], Type::tensor(&shape, elem)))
+            Ok(b.value(
+                OpKind::Constant(Dense::Elements(elem, tensor.bytes)),
+                &[],
+                Type::tensor(&shape, elem),
+            ))
         })
     }
 
@@ -234,7 +242,11 @@ impl Graph {
 
     fn values(&self, nodes: &[Node<'_>]) -> Built<Vec<Value>> {
         let value = |node: &Node<'_>| node.value.filter(|_| std::ptr::eq(node.graph, self));
-        nodes.iter().map(value).collect::<Option<_>>().ok_or_else(|| "an expression is from another graph".into())
+        nodes
+            .iter()
+            .map(value)
+            .collect::<Option<_>>()
+            .ok_or_else(|| "an expression is from another graph".into())
     }
 
     #[track_caller]
@@ -281,7 +293,11 @@ impl<'g, T: Element> Expr<'g, T> {
 
     /// Builds an op on this expression alone.
     #[track_caller]
-    fn derive<U: Element>(self, op: &'static str, mut build: impl FnMut(&mut Builder<'_>, Value) -> Built) -> Expr<'g, U> {
+    fn derive<U: Element>(
+        self,
+        op: &'static str,
+        mut build: impl FnMut(&mut Builder<'_>, Value) -> Built,
+    ) -> Expr<'g, U> {
         self.node.graph.build(op, &[self.node], |b, values| build(b, values[0]))
     }
 }

@@ -13,7 +13,11 @@ pub(super) fn shape(b: &Builder<'_>, value: Value) -> String {
 
 /// The position of `axis`, which `value` must have.
 pub(super) fn axis_of(b: &Builder<'_>, value: Value, Axis(axis): Axis) -> Built<usize> {
-    if axis < b.ty(value).rank() { Ok(axis) } else { Err(format!("shape {} has no axis {axis}", shape(b, value))) }
+    if axis < b.ty(value).rank() {
+        Ok(axis)
+    } else {
+        Err(format!("shape {} has no axis {axis}", shape(b, value)))
+    }
 }
 
 /// Whether two extents may be equal in some call.
@@ -86,7 +90,9 @@ pub(super) fn map_to(
     let inputs = tensors.map(input).collect::<Built<Vec<_>>>()?;
     Ok(generate(b, sizes, elem, &inputs, |b, elements| {
         let mut elements = elements.iter().copied();
-        let scalar = |&operand: &Value| b.ty(operand).is_tensor().then(|| elements.next()).flatten().unwrap_or(operand);
+        let scalar = |&operand: &Value| {
+            b.ty(operand).is_tensor().then(|| elements.next()).flatten().unwrap_or(operand)
+        };
         let scalars: Vec<Value> = operands.iter().map(scalar).collect();
         body(b, &scalars)
     }))

@@ -66,7 +66,11 @@ impl<T: Number> ops::Neg for Expr<'_, T> {
         if T::DTYPE.is_float() {
             graph.apply("neg", ByKind::always(NegF), &[self.node])
         } else {
-            graph.apply("neg", ByKind::always(SubI), &[graph.scalar(number(T::DTYPE, 0), T::DTYPE), self.node])
+            graph.apply(
+                "neg",
+                ByKind::always(SubI),
+                &[graph.scalar(number(T::DTYPE, 0), T::DTYPE), self.node],
+            )
         }
     }
 }

@@ -90,7 +90,9 @@ impl<T: Float> Expr<'_, T> {
             let extent = b.dim(value, axis.0);
             let extent = b.index(extent);
             let count = convert(b, extent, DType::Isize, T::DTYPE);
-            map(b, T::DTYPE.elem(), &[sum, count], |b, pair| b.apply(tensorlift_ir::ops::ScalarOp::DivF, pair))
+            map(b, T::DTYPE.elem(), &[sum, count], |b, pair| {
+                b.apply(tensorlift_ir::ops::ScalarOp::DivF, pair)
+            })
         })
     }
 
@@ -106,35 +108,49 @@ impl<T: Float> Expr<'_, T> {
 }
 
 /// With no axis, all are reduced.
-fn reduce(b: &mut Builder<'_>, value: Value, axis: Option<Axis>, (combine, identity): (ByKind, Scalar), dtype: DType) -> Built {
+fn reduce(
+    b: &mut Builder<'_>,
+    value: Value,
+    axis: Option<Axis>,
+    (combine, identity): (ByKind, Scalar),
+    dtype: DType,
+) -> Built {
     let (rank, axis) = (b.ty(value).rank(), axis.map(|axis| axis_of(b, value, axis)).transpose()?);
     let is_kept = |other: &usize| axis.is_some_and(|axis| axis != *other);
     let sizes: Vec<_> = (0..rank).filter(is_kept).map(|kept| b.dim(value, kept)).collect();
     let identity = b.scalar(identity);
     let output = (filled(b, &sizes, identity), AffineMap::projection(rank, (0..rank).filter(is_kept)));
     let iterator = |axis| if is_kept(&axis) { IteratorKind::Parallel } else { IteratorKind::Reduction };
-    let op = b.generic(&[(value, AffineMap::identity(rank))], &[output], (0..rank).map(iterator).collect(), |b, pair| {
-        vec![b.apply(combine.op(dtype), &[pair[1], pair[0]])]
-    });
+    let op = b.generic(
+        &[(value, AffineMap::identity(rank))],
+        &[output],
+        (0..rank).map(iterator).collect(),
+        |b, pair| vec![b.apply(combine.op(dtype), &[pair[1], pair[0]])],
+    );
     Ok(b.result(op))
 }
 
 fn matmul(b: &mut Builder<'_>, left: Value, right: Value, dtype: DType) -> Built {
     let mismatch = format!("shapes {} and {} cannot be multiplied", shape(b, left), shape(b, right));
     let (left_sizes, right_sizes) = (b.dims(left), b.dims(right));
-    let ([left_batch @ .., rows, left_inner], [right_batch @ .., right_inner, columns]) = (&left_sizes[..], &right_sizes[..]) else {
+    let ([left_batch @ .., rows, left_inner], [right_batch @ .., right_inner, columns]) =
+        (&left_sizes[..], &right_sizes[..])
+    else {
         return Err(format!("{mismatch}: each needs at least two axes"));
     };
     let batch = common_sizes(&[left_batch.to_vec(), right_batch.to_vec()]);
-    let batch = batch.filter(|_| may_agree(left_inner.as_static(), right_inner.as_static())).ok_or(mismatch)?;
+    let batch =
+        batch.filter(|_| may_agree(left_inner.as_static(), right_inner.as_static())).ok_or(mismatch)?;
     let [row, column, inner] = [0, 1, 2].map(|position| batch.len() + position);
     let zero = b.scalar(number(dtype, 0));
     let output = filled(b, &[&batch[..], &[*rows, *columns]].concat(), zero);
-    let maps = [(left, [row, inner]), (right, [inner, column]), (output, [row, column])].map(|(matrices, last)| {
-        let extents = b.ty(matrices).shape();
-        let leading = broadcast_indices(&extents[..extents.len() - 2], &batch).expect("the batch is their broadcast");
-        AffineMap::new(inner + 1, [leading, last.map(AffineExpr::Dim).to_vec()].concat())
-    });
+    let maps =
+        [(left, [row, inner]), (right, [inner, column]), (output, [row, column])].map(|(matrices, last)| {
+            let extents = b.ty(matrices).shape();
+            let leading = broadcast_indices(&extents[..extents.len() - 2], &batch)
+                .expect("the batch is their broadcast");
+            AffineMap::new(inner + 1, [leading, last.map(AffineExpr::Dim).to_vec()].concat())
+        });
     let iterators = [vec![IteratorKind::Parallel; inner], vec![IteratorKind::Reduction]].concat();
     let name = if batch.is_empty() && dtype.is_float() { "linalg.matmul" } else { Structured::GENERIC };
     let form = Structured { name, maps: maps.to_vec(), iterators, input_count: 2 };

@@ -33,7 +33,11 @@ impl ByKind {
 }
 
 pub(super) fn number(dtype: DType, value: i64) -> Scalar {
-    if dtype.is_float() { Scalar::float(dtype.elem(), value as f64) } else { Scalar::int(dtype.elem(), value) }
+    if dtype.is_float() {
+        Scalar::float(dtype.elem(), value as f64)
+    } else {
+        Scalar::int(dtype.elem(), value)
+    }
 }
 
 /// The lowest and the highest value.
@@ -60,7 +64,10 @@ pub(super) fn convert(b: &mut Builder<'_>, value: Value, from: DType, to: DType)
         _ if source == target => return value,
         _ if target == Elem::I1 => {
             let zero = b.scalar(Scalar::zero(source));
-            return b.apply(ByKind::compare(FloatPredicate::Une, IntPredicate::Ne, IntPredicate::Ne).op(from), &[value, zero]);
+            return b.apply(
+                ByKind::compare(FloatPredicate::Une, IntPredicate::Ne, IntPredicate::Ne).op(from),
+                &[value, zero],
+            );
         }
         (true, true) if source.bits() == target.bits() => return through(DType::F32),
         (true, false) if target == Elem::Index => return through(wide(to)),

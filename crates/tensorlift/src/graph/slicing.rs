@@ -80,14 +80,22 @@ impl Graph {
     /// # Ok::<(), tensorlift::Error>(())
     /// ```
     #[track_caller]
-    pub fn concat<'g, T: Element>(&'g self, axis: Axis, parts: impl IntoIterator<Item = Expr<'g, T>>) -> Expr<'g, T> {
+    pub fn concat<'g, T: Element>(
+        &'g self,
+        axis: Axis,
+        parts: impl IntoIterator<Item = Expr<'g, T>>,
+    ) -> Expr<'g, T> {
         let parts: Vec<Node<'_>> = parts.into_iter().map(|part| part.node).collect();
         self.build("concat", &parts, |b, parts| concat(b, axis, parts))
     }
 
     /// Joins `parts`, which have the same shape, along a new axis.
     #[track_caller]
-    pub fn stack<'g, T: Element>(&'g self, axis: Axis, parts: impl IntoIterator<Item = Expr<'g, T>>) -> Expr<'g, T> {
+    pub fn stack<'g, T: Element>(
+        &'g self,
+        axis: Axis,
+        parts: impl IntoIterator<Item = Expr<'g, T>>,
+    ) -> Expr<'g, T> {
         let parts: Vec<Node<'_>> = parts.into_iter().map(|part| part.node).collect();
         self.build("stack", &parts, |b, parts| {
             let parts = parts.iter().map(|&part| insert_axis(b, part, axis)).collect::<Built<Vec<_>>>()?;
@@ -103,7 +111,8 @@ fn concat(b: &mut Builder<'_>, axis: Axis, parts: &[Value]) -> Built {
         let own = b.ty(part).shape();
         let agrees = |other: usize| other == dimension || may_agree(extents[other], own[other]);
         if own.len() != extents.len() || !(0..own.len()).all(agrees) {
-            let shapes = format!("part {position} has shape {} and part 0 has {}", shape(b, part), shape(b, first));
+            let shapes =
+                format!("part {position} has shape {} and part 0 has {}", shape(b, part), shape(b, first));
             return Err(format!("{shapes}, but all parts must agree on every axis but {dimension}"));
         }
         let total = extents[dimension].zip(own[dimension]).map(|(sum, extent)| sum.saturating_add(extent));
@@ -117,7 +126,11 @@ fn concat(b: &mut Builder<'_>, axis: Axis, parts: &[Value]) -> Built {
 fn pad(b: &mut Builder<'_>, source: Value, widths: &[[Mixed; 2]], mut padding: Value) -> Built {
     let ty = b.ty(source).clone();
     if widths.len() != ty.rank() {
-        return Err(format!("shape {} needs a pair of widths for each axis, but got {}", shape(b, source), widths.len()));
+        return Err(format!(
+            "shape {} needs a pair of widths for each axis, but got {}",
+            shape(b, source),
+            widths.len()
+        ));
     } else if b.ty(padding).rank() > 0 {
         return Err(format!("the padding must be one value, but has shape {}", shape(b, padding)));
     } else if widths.is_empty() {
@@ -126,10 +139,18 @@ fn pad(b: &mut Builder<'_>, source: Value, widths: &[[Mixed; 2]], mut padding: V
         padding = b.load(padding, &[]);
     }
     let mut operands = vec![source];
-    let [low, high] = [0, 1].map(|side| Mixed::split(&widths.iter().map(|pair| pair[side]).collect::<Vec<_>>(), &mut operands));
-    let extents: Vec<_> = (0..ty.rank()).map(|axis| Some(low[axis]?.saturating_add(ty.shape()[axis]?).saturating_add(high[axis]?))).collect();
+    let [low, high] = [0, 1]
+        .map(|side| Mixed::split(&widths.iter().map(|pair| pair[side]).collect::<Vec<_>>(), &mut operands));
+    let extents: Vec<_> = (0..ty.rank())
+        .map(|axis| Some(low[axis]?.saturating_add(ty.shape()[axis]?).saturating_add(high[axis]?)))
+        .collect();
     let region = b.region(vec![Type::INDEX; ty.rank()], |_, _| vec![padding]);
-    let op = b.op_with_regions(TensorOp::Pad { low, high, nofold: false }, &operands, &[ty.with_shape(&extents)], &[region]);
+    let op = b.op_with_regions(
+        TensorOp::Pad { low, high, nofold: false },
+        &operands,
+        &[ty.with_shape(&extents)],
+        &[region],
+    );
     Ok(b.result(op))
 }
 
@@ -143,7 +164,9 @@ fn slice(b: &mut Builder<'_>, source: Value, info: &[SliceInfoElem]) -> Built {
         let extent = b.dim(source, axis);
         let [offset, size, stride] = match **entry {
             SliceInfoElem::Slice { start, end, step } => range(b, axis, extent, (start, end), step)?,
-            SliceInfoElem::Index(index) => [position(b, axis, extent, index, IntPredicate::Ult)?, 1.into(), 1.into()],
+            SliceInfoElem::Index(index) => {
+                [position(b, axis, extent, index, IntPredicate::Ult)?, 1.into(), 1.into()]
+            }
             SliceInfoElem::NewAxis => unreachable!("new axes were filtered out"),
         };
         slice.offsets.push(offset);
@@ -167,7 +190,13 @@ fn slice(b: &mut Builder<'_>, source: Value, info: &[SliceInfoElem]) -> Built {
 }
 
 /// The offset, size and stride of a range.
-fn range(b: &mut Builder<'_>, axis: usize, extent: Mixed, (start, end): (isize, Option<isize>), step: isize) -> Built<[Mixed; 3]> {
+fn range(
+    b: &mut Builder<'_>,
+    axis: usize,
+    extent: Mixed,
+    (start, end): (isize, Option<isize>),
+    step: isize,
+) -> Built<[Mixed; 3]> {
     if step == 0 {
         return Err(format!("the step for axis {axis} is 0"));
     }
@@ -194,8 +223,16 @@ fn range(b: &mut Builder<'_>, axis: usize, extent: Mixed, (start, end): (isize, 
 }
 
 /// Where `index` lies, counted from the end if it is negative. It must be `within` the extent.
-fn position(b: &mut Builder<'_>, axis: usize, extent: Mixed, index: isize, within: IntPredicate) -> Built<Mixed> {
-    let message = |extent: &dyn std::fmt::Display| format!("{index} is out of range for axis {axis} of extent {extent}");
+fn position(
+    b: &mut Builder<'_>,
+    axis: usize,
+    extent: Mixed,
+    index: isize,
+    within: IntPredicate,
+) -> Built<Mixed> {
+    let message = |extent: &dyn std::fmt::Display| {
+        format!("{index} is out of range for axis {axis} of extent {extent}")
+    };
     let position = b.add(if index < 0 { extent } else { 0.into() }, index as i64);
     let is_within = b.compare(within, position, extent);
     if index.unsigned_abs() > MAX_EXTENT as usize || b.constant_int(is_within) == Some(0) {

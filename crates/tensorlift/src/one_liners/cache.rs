@@ -40,7 +40,8 @@ impl Key {
     #[inline(always)]
     pub fn declare(&mut self, dtype: DType, declared: Declared) -> Declared {
         // Extents that are compiled in are small, and `ANY` wraps to zero.
-        self.numbers.push(dtype as usize | (declared.rank & 0xFFFF_FFFF) << 8 | declared.last.wrapping_add(1) << 40);
+        self.numbers
+            .push(dtype as usize | (declared.rank & 0xFFFF_FFFF) << 8 | declared.last.wrapping_add(1) << 40);
         declared
     }
 }
@@ -54,7 +55,11 @@ pub(super) struct Declared {
 
 impl Declared {
     pub fn input<T: Element>(self, graph: &Graph) -> Expr<'_, T> {
-        graph.input(&(0..self.rank).map(|axis| if axis + 1 == self.rank { self.last } else { ANY }).collect::<Vec<_>>())
+        graph.input(
+            &(0..self.rank)
+                .map(|axis| if axis + 1 == self.rank { self.last } else { ANY })
+                .collect::<Vec<_>>(),
+        )
     }
 }
 
@@ -77,7 +82,8 @@ fn find(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Arc<Ker
         static LOCAL: RefCell<[Option<Entry>; LOCAL_CAPACITY]> = const { RefCell::new([const { None }; LOCAL_CAPACITY]) };
     }
     let found = LOCAL.try_with(|local| {
-        let slot = &mut local.borrow_mut()[FxBuildHasher.hash_one(&key.numbers[..]) as usize % LOCAL_CAPACITY];
+        let slot =
+            &mut local.borrow_mut()[FxBuildHasher.hash_one(&key.numbers[..]) as usize % LOCAL_CAPACITY];
         match slot {
             Some((known, kernel)) if known == key => Ok(kernel.clone()),
             _ => Ok(slot.insert((key.clone(), find_shared(key, build)?)).1.clone()),

@@ -21,7 +21,10 @@ const GROUP: usize = 8;
 /// ```
 #[inline]
 #[track_caller]
-pub fn concat<T: Element, D: Dimension>(axis: Axis, parts: &[ArrayView<'_, T, D>]) -> Result<PooledArray<T, D>> {
+pub fn concat<T: Element, D: Dimension>(
+    axis: Axis,
+    parts: &[ArrayView<'_, T, D>],
+) -> Result<PooledArray<T, D>> {
     let loc = caller("concat");
     join(axis, parts).map_err(|error| error.at(loc))
 }
@@ -37,10 +40,15 @@ pub fn concat<T: Element, D: Dimension>(axis: Axis, parts: &[ArrayView<'_, T, D>
 /// ```
 #[inline]
 #[track_caller]
-pub fn stack<T: Element, D: Dimension>(axis: Axis, parts: &[ArrayView<'_, T, D>]) -> Result<PooledArray<T, D::Larger>> {
+pub fn stack<T: Element, D: Dimension>(
+    axis: Axis,
+    parts: &[ArrayView<'_, T, D>],
+) -> Result<PooledArray<T, D::Larger>> {
     let loc = caller("stack");
     if let Some(part) = parts.iter().find(|part| axis.0 > part.ndim()) {
-        return Err(Error::new(format!("shape {:?} has no place for a new axis {}", part.shape(), axis.0)).at(loc));
+        return Err(
+            Error::new(format!("shape {:?} has no place for a new axis {}", part.shape(), axis.0)).at(loc)
+        );
     }
     let parts: SmallVec<[_; GROUP]> = parts.iter().map(|part| part.view().insert_axis(axis)).collect();
     join(axis, &parts).map_err(|error| error.at(loc))
@@ -55,7 +63,11 @@ fn join<T: Element, D: Dimension>(axis: Axis, parts: &[ArrayView<'_, T, D>]) -> 
         let mut start = 0;
         parts.chunks(GROUP).try_for_each(|group| {
             let end = start + group.iter().map(|part| part.len_of(axis)).sum::<usize>();
-            join_group(axis, group, whole.slice_axis_mut(axis, Slice::from(std::mem::replace(&mut start, end)..end)))
+            join_group(
+                axis,
+                group,
+                whole.slice_axis_mut(axis, Slice::from(std::mem::replace(&mut start, end)..end)),
+            )
         })
     };
     // SAFETY: the groups cover the whole array, and each kernel writes all of its share.
@@ -71,7 +83,8 @@ fn joined_shape<T, D: Dimension>(axis: usize, parts: &[ArrayView<'_, T, D>]) -> 
     for (position, part) in parts.iter().enumerate().skip(1) {
         let agrees = |other: usize| other == axis || part.shape()[other] == shape[other];
         if part.ndim() != shape.ndim() || !(0..shape.ndim()).all(agrees) {
-            let shapes = format!("part {position} has shape {:?} and part 0 has {:?}", part.shape(), first.shape());
+            let shapes =
+                format!("part {position} has shape {:?} and part 0 has {:?}", part.shape(), first.shape());
             return Err(Error::new(format!("{shapes}, but all parts must agree on every axis but {axis}")));
         }
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
@@ -79,9 +92,14 @@ fn joined_shape<T, D: Dimension>(axis: usize, parts: &[ArrayView<'_, T, D>]) -> 
     Ok(shape)
 }
 
-fn join_group<T: Element, D: Dimension>(axis: Axis, parts: &[ArrayView<'_, T, D>], output: ArrayViewMut<'_, T, D>) -> Result<()> {
+fn join_group<T: Element, D: Dimension>(
+    axis: Axis,
+    parts: &[ArrayView<'_, T, D>],
+    output: ArrayViewMut<'_, T, D>,
+) -> Result<()> {
     let mut key = Key::new("concat", &[axis.0]);
-    let declared: SmallVec<[Declared; GROUP]> = parts.iter().map(|part| key.input::<T>(part.shape())).collect();
+    let declared: SmallVec<[Declared; GROUP]> =
+        parts.iter().map(|part| key.input::<T>(part.shape())).collect();
     with_kernel(
         &key,
         |graph| graph.function(graph.concat(axis, declared.iter().map(|part| part.input::<T>(graph)))),

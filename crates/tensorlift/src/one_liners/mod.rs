@@ -157,10 +157,19 @@ scatter! {
 /// ```
 #[inline]
 #[track_caller]
-pub fn pad<T: Element, D: Dimension>(array: &ArrayRef<T, D>, widths: &[(usize, usize)], value: T) -> Result<PooledArray<T, D>> {
+pub fn pad<T: Element, D: Dimension>(
+    array: &ArrayRef<T, D>,
+    widths: &[(usize, usize)],
+    value: T,
+) -> Result<PooledArray<T, D>> {
     let rank = array.ndim();
-    if widths.len() != rank || widths.iter().any(|&(low, high)| low.max(high) > tensorlift_ir::limits::MAX_EXTENT as usize) {
-        let message = format!("{widths:?} are not widths for each axis of shape {:?}, within the limit for an extent", array.shape());
+    if widths.len() != rank
+        || widths.iter().any(|&(low, high)| low.max(high) > tensorlift_ir::limits::MAX_EXTENT as usize)
+    {
+        let message = format!(
+            "{widths:?} are not widths for each axis of shape {:?}, within the limit for an extent",
+            array.shape()
+        );
         return Err(Error::new(message).at(crate::graph::caller("pad")));
     }
     let pairs: smallvec::SmallVec<[[usize; 2]; 6]> = widths.iter().map(|&pair| pair.into()).collect();
@@ -170,7 +179,9 @@ pub fn pad<T: Element, D: Dimension>(array: &ArrayRef<T, D>, widths: &[(usize, u
     let source = key.input::<T>(array.shape());
     with_kernel(
         &key,
-        |graph| graph.function(source.input::<T>(graph).pad_by(graph.input(&[padded_axes, 2]), graph.input(&[]))),
+        |graph| {
+            graph.function(source.input::<T>(graph).pad_by(graph.input(&[padded_axes, 2]), graph.input(&[])))
+        },
         |kernel| kernel.call((array, ArrayView2::from(&pairs[..padded_axes]), ndarray::aview0(&value))),
     )
 }
@@ -186,9 +197,16 @@ pub fn pad<T: Element, D: Dimension>(array: &ArrayRef<T, D>, widths: &[(usize, u
 /// ```
 #[inline]
 #[track_caller]
-pub fn permute<T: Element, D: Dimension>(array: &ArrayRef<T, D>, axes: impl IntoDimension<Dim = D>) -> Result<PooledArray<T, D>> {
+pub fn permute<T: Element, D: Dimension>(
+    array: &ArrayRef<T, D>,
+    axes: impl IntoDimension<Dim = D>,
+) -> Result<PooledArray<T, D>> {
     let axes = axes.into_dimension();
     let mut key = Key::new("permute", axes.slice());
     let source = key.input::<T>(array.shape());
-    with_kernel(&key, |graph| graph.function(source.input::<T>(graph).permute(axes.slice())), |kernel| kernel.call(array))
+    with_kernel(
+        &key,
+        |graph| graph.function(source.input::<T>(graph).permute(axes.slice())),
+        |kernel| kernel.call(array),
+    )
 }
