@@ -30,6 +30,7 @@ pub use extents::resolve_dims;
 pub use fold::{canonical_patterns, fold_empty, folds};
 pub(crate) use memory::{Access, access, viewed};
 pub use numbering::cse;
+pub(crate) use numbering::cse_heard_by;
 
 use crate::passes::pattern_pass;
 use crate::{Listener, Options, Pass, PassContext, PatternSet, rewrites};

@@ -13,15 +13,20 @@ use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp}
 use tensorlift_ir::{Block, Builder, Effects, Func, Op, OpKind, Type, Value};
 
 use super::extents::queried;
+use crate::Listener;
 
 /// Merges ops that compute the same value.
 pub fn cse(func: &mut Func) {
-    Numbering::run(func, false);
+    cse_heard_by(func, &mut ());
+}
+
+pub(crate) fn cse_heard_by(func: &mut Func, listener: &mut dyn Listener) {
+    Numbering::run(func, false, listener);
 }
 
 /// Merges, hoists and unifies. Returns whether any value was replaced.
 pub(super) fn merge_and_hoist(func: &mut Func) -> bool {
-    Numbering::run(func, true)
+    Numbering::run(func, true, &mut ())
 }
 
 /// A gap between the ops that never move: in the open block at `depth`, behind `fixed` of them.
@@ -44,6 +49,7 @@ struct Scope {
 struct Numbering<'f> {
     b: Builder<'f>,
     hoists: bool,
+    listener: &'f mut dyn Listener,
     scopes: Vec<Scope>,
     by_hash: FxHashMap<u64, Op>,
     /// Where each value is defined, and when it was met. Constants come before everything.
@@ -54,13 +60,14 @@ struct Numbering<'f> {
 }
 
 impl<'f> Numbering<'f> {
-    fn run(func: &'f mut Func, hoists: bool) -> bool {
+    fn run(func: &'f mut Func, hoists: bool, listener: &'f mut dyn Listener) -> bool {
         let (entry, blocks) = (func.entry(), func.blocks(func.body()).to_vec());
         let mut numbering = Self {
             by_hash: FxHashMap::with_capacity_and_hasher(func.op_count().min(256), FxBuildHasher),
             ranks: SecondaryMap::with_capacity(func.value_count()),
             b: Builder::at_end(func, entry),
             hoists,
+            listener,
             scopes: Vec::new(),
             met: 0,
             aliases: FxHashMap::default(),
@@ -120,6 +127,7 @@ impl<'f> Numbering<'f> {
         if let Some(twin) = self.twin(op, effects) {
             let results: SmallVec<[Value; 2]> = self.b.results(twin).into();
             self.changed = true;
+            self.listener.replacing(&self.b, op, &results);
             return self.b.func.replace(op, &results);
         }
         let earliest = self.earliest(op, effects);

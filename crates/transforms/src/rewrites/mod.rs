@@ -5,7 +5,6 @@
 
 mod consecutive_slices;
 mod constant_slices;
-mod extent;
 mod into_pack;
 mod rank_expansion;
 mod reshapes;

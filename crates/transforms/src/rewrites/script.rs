@@ -39,9 +39,12 @@ pub fn script_set_names() -> impl Iterator<Item = &'static str> {
     SETS.iter().map(|(name, _)| *name)
 }
 
+fn option<'s>(op: &'s ScriptOp, name: &str) -> Option<&'s Attribute> {
+    op.attributes.iter().find(|(key, _)| &**key == name).map(|(_, value)| value)
+}
+
 fn has_option(op: &ScriptOp, name: &str) -> bool {
-    let off = Attribute::Scalar(Scalar::bool(false));
-    op.attributes.iter().any(|(key, value)| &**key == name && *value != off)
+    option(op, name).is_some_and(|value| *value != Attribute::Scalar(Scalar::bool(false)))
 }
 
 /// One thing that a handle points at. Functions go by their position among the module's bodies.
@@ -92,15 +95,24 @@ impl Interpreter<'_> {
     fn step(&mut self, op: &ScriptOp, targets: &[Target]) -> Result<()> {
         match (&*op.name, &op.results[..]) {
             ("transform.structured.match", &[result]) => self.define(op, result, self.matching(op, targets)),
-            ("transform.apply_patterns", []) => self.apply_patterns(op, targets),
-            ("transform.debug.emit_remark_at", []) => {
+            ("transform.get_parent_op", &[result]) => self.define(op, result, self.parents(op, targets)?),
+            ("transform.structured.match" | "transform.get_parent_op" | "transform.yield", _) => Ok(()),
+            ("transform.apply_patterns", _) => {
+                let set = op
+                    .body
+                    .iter()
+                    .try_fold(prepare::folds(), |set, listed| Ok(set.and(named_set(listed)?)))?;
+                self.apply(op, targets, &set, has_option(op, "apply_cse"))
+            }
+            ("transform.apply_cse", _) => self.apply(op, targets, &PatternSet::new(), true),
+            ("transform.apply_dce", _) => self.apply(op, targets, &PatternSet::new(), false),
+            ("transform.debug.emit_remark_at", _) => {
                 for &target in targets {
                     let remark = Remark { loc: self.describe(target).1, message: op.strings.concat() };
                     self.context.remarks.push(remark);
                 }
                 Ok(())
             }
-            ("transform.yield", []) => Ok(()),
             (name, _) => Err(Error::new(op.loc, format!("the transform interpreter cannot run {name}"))),
         }
     }
@@ -151,8 +163,42 @@ impl Interpreter<'_> {
         roots.iter().flat_map(|&root| self.walk(root)).filter(matches).collect()
     }
 
-    fn apply_patterns(&mut self, op: &ScriptOp, targets: &[Target]) -> Result<()> {
-        let set = op.body.iter().try_fold(prepare::folds(), |set, listed| Ok(set.and(named_set(listed)?)))?;
+    fn parent(&self, target: Target) -> Option<Target> {
+        match target {
+            Target::Module => None,
+            Target::Func(_) => Some(Target::Module),
+            Target::Op(func, op) => {
+                Some(self.funcs[func].parent(op).map_or(Target::Func(func), |op| Target::Op(func, op)))
+            }
+        }
+    }
+
+    /// The nearest op around each target that meets the query's options.
+    fn parents(&self, query: &ScriptOp, targets: &[Target]) -> Result<Vec<Target>> {
+        let qualifies = |&parent: &Target| {
+            let is_named = |wanted: &Attribute| *wanted == Attribute::String(self.describe(parent).0.into());
+            option(query, "op_name").is_none_or(is_named)
+                && !(has_option(query, "isolated_from_above") && matches!(parent, Target::Op(..)))
+        };
+        let skipped = match option(query, "nth_parent") {
+            Some(Attribute::Scalar(count)) => (count.bits() as usize).saturating_sub(1),
+            _ => 0,
+        };
+        let nearest = |&target: &Target| {
+            let around = std::iter::successors(self.parent(target), |&parent| self.parent(parent));
+            let missing =
+                || Error::new(query.loc, format!("a {} has no such parent", self.describe(target).0));
+            around.filter(qualifies).nth(skipped).ok_or_else(missing)
+        };
+        let (mut parents, mut seen) =
+            (targets.iter().map(nearest).collect::<Result<Vec<_>>>()?, BTreeSet::new());
+        parents.retain(|&parent| seen.insert(parent) || !has_option(query, "deduplicate"));
+        Ok(parents)
+    }
+
+    /// Applies `set` within each target, and brings the handles up to date. Merging, when asked for,
+    /// takes in the whole function.
+    fn apply(&mut self, op: &ScriptOp, targets: &[Target], set: &PatternSet, merges: bool) -> Result<()> {
         // For each function, the ops to rewrite within. `None` is the whole of it.
         let mut scopes: BTreeMap<usize, Vec<Option<Op>>> = BTreeMap::new();
         for &target in targets {
@@ -181,8 +227,8 @@ impl Interpreter<'_> {
                 );
                 return Err(Error::new(op.loc, message));
             }
-            if has_option(op, "apply_cse") {
-                prepare::cse(func);
+            if merges {
+                prepare::cse_heard_by(func, &mut tracker);
             }
             fates
                 .iter_mut()

@@ -1,10 +1,11 @@
 //! A `pack` or `unpack` that leaves every element where it is becomes a reshape.
 
-use tensorlift_ir::ops::Reassociation;
-use tensorlift_ir::{Dim, Func, Mixed, Op};
+use tensorlift_ir::Mixed::{Dynamic, Static};
+use tensorlift_ir::ops::{Reassociation, ScalarOp};
+use tensorlift_ir::{Dim, Func, Mixed, Op, OpKind};
 
-use super::extent::Extent;
 use super::views::PackOp;
+use crate::prepare::extents::Extent;
 use crate::{PatternSet, Rewrite, rewrite};
 
 pub fn simplify_pack() -> PatternSet {
@@ -35,7 +36,8 @@ fn unpack_to_collapse(func: &Func, op: Op) -> Option<Rewrite> {
     let keeps_all = |(&dimension, &tile): (&usize, &Mixed)| {
         let (tile, outer) = (Extent::given(func, tile), unpack.packed_dimensions(dimension).0);
         let whole_tiles = [Extent::of(func, unpack.source, outer), tile];
-        tile == Extent::ONE || Extent::of(func, unpack.dest, dimension).is_product(func, whole_tiles)
+        tile == Extent::Given(Static(1))
+            || is_product(func, Extent::of(func, unpack.dest, dimension), whole_tiles)
     };
     unpack.inner_dims_pos.iter().zip(&unpack.tiles).all(keeps_all).then_some(())?;
     rewrite(move |rw| {
@@ -44,6 +46,20 @@ fn unpack_to_collapse(func: &Func, op: Op) -> Option<Rewrite> {
         let collapsed = if is_flat { unpack.source } else { rw.collapse_shape(unpack.source, groups) };
         rw.replace_with_cast(op, collapsed);
     })
+}
+
+fn is_product(func: &Func, extent: Extent, factors: [Extent; 2]) -> bool {
+    match (extent, factors) {
+        (Extent::Given(Static(product)), [Extent::Given(Static(left)), Extent::Given(Static(right))]) => {
+            left.checked_mul(right) == Some(product)
+        }
+        (Extent::Given(Dynamic(product)), _) => {
+            let Some((op, OpKind::Scalar(ScalarOp::MulI))) = func.producer(product) else { return false };
+            let [left, right] = [0, 1].map(|side| Extent::given(func, func.operand(op, side)));
+            factors == [left, right] || factors == [right, left]
+        }
+        _ => false,
+    }
 }
 
 /// The groups of packed dimensions that make each unpacked one, if the tiling keeps the elements in order.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tensorlift_ir::ops::{LinalgOp, Packing, Reassociation, TensorOp};
 use tensorlift_ir::{Dim, Func, Mixed, Op, OpKind, Slice, SliceSpec, Value};
 
-use super::extent::Extent;
 use crate::Rewriter;
+use crate::prepare::extents::Extent;
 
 /// An `extract_slice`, an `insert_slice` or a `parallel_insert_slice`.
 pub(crate) struct SliceOp {
@@ -50,9 +50,9 @@ impl SliceOp {
 
     /// Whether the slice provably takes all of a dimension, in order.
     pub fn covers(&self, func: &Func, dimension: usize) -> bool {
-        let size = Extent::given(func, self.slice.sizes[dimension]);
-        Extent::given(func, self.slice.offsets[dimension]) == Extent::ZERO
-            && (size == Extent::ONE || Extent::given(func, self.slice.strides[dimension]) == Extent::ONE)
+        let (size, unit) = (Extent::given(func, self.slice.sizes[dimension]), Extent::Given(1.into()));
+        Extent::given(func, self.slice.offsets[dimension]) == Extent::Given(0.into())
+            && (size == unit || Extent::given(func, self.slice.strides[dimension]) == unit)
             && size == Extent::of(func, self.whole, dimension)
     }
 

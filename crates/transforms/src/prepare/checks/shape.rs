@@ -4,8 +4,8 @@
 //! `index`. Every op that makes a new shape checks this, so that nothing computed from old ones overflows.
 
 use tensorlift_ir::limits::MAX_EXTENT;
-use tensorlift_ir::ops::{FloatPredicate, IntPredicate, Reassociation, ScalarOp};
-use tensorlift_ir::{Dim, Elem, Mixed, Op, Scalar, Type, Value};
+use tensorlift_ir::ops::{FloatPredicate, IntPredicate, Reassociation, ScalarOp, TensorOp};
+use tensorlift_ir::{Dim, Elem, Mixed, Op, OpKind, Scalar, Type, Value};
 
 use super::Checker;
 use crate::prepare::bounds::Prover;
@@ -61,7 +61,7 @@ impl Checker<'_, '_> {
         };
         let sizes: Vec<Mixed> = (0..ty.rank()).map_while(extent).collect();
         self.matches_type(&sizes, &ty);
-        if ty.rank() == 0 {
+        if ty.rank() == 0 && !matches!(self.b.kind(op), OpKind::Tensor(TensorOp::Gather { .. })) {
             let source = self.extents(self.b.operand(op, 0));
             self.same_count(&source, &[]);
         }
