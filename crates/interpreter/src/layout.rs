@@ -203,7 +203,10 @@ pub fn check_index(index: i64, dimension: usize, extent: i64) -> Result<()> {
 }
 
 pub fn check_same_shape(left: &[i64], right: &[i64]) -> Result<()> {
-    require!(left == right, "shapes {left:?} and {right:?} disagree");
+    require!(left.len() == right.len(), "ranks {} and {} disagree", left.len(), right.len());
+    for (dimension, (left, right)) in left.iter().zip(right).enumerate() {
+        require!(left == right, "extents {left} and {right} of dimension {dimension} disagree");
+    }
     Ok(())
 }
 

@@ -22,7 +22,7 @@ func.func @sum_and_argmax(%x: tensor<?x?xi32>, %start: tensor<2xi32>) -> (tensor
 // -----
 
 // run: @convolve([1, 2, 3, 4], [1, 10], [0, 0, 0]) -> [21, 32, 43]
-// run: @convolve([1, 2, 3], [1, 10], [0, 0, 0]) fails: index 3 is out of range for dimension 0 of extent 3
+// run: @convolve([1, 2, 3], [1, 10], [0, 0, 0]) fails: 3 is out of range for dimension 0 of extent 3
 func.func @convolve(%x: tensor<?xi32>, %taps: tensor<2xi32>, %start: tensor<?xi32>) -> tensor<?xi32> {
   %r = linalg.conv_1d ins(%x, %taps : tensor<?xi32>, tensor<2xi32>) outs(%start : tensor<?xi32>) -> tensor<?xi32>
   return %r : tensor<?xi32>

@@ -4,8 +4,9 @@ func.func @product(%n: index) -> tensor<?x?xi8> {
   return %r : tensor<?x?xi8>
 }
 
-// The operands hold no bytes, so only the sum can go wrong. Four times 2^62 wraps to 0.
-// run: @sum(4611686018427387904) fails: overflow
+// The operands hold no bytes, so only the sum can go wrong. Four times 2^62 would wrap to 0.
+// run: @sum(4611686018427387904) fails: above the limit
+// run: @sum(1099511627776) fails: extent 4398046511104 is negative or above the limit
 // run: @sum(2) -> zeros<8x0>
 func.func @sum(%n: index) -> tensor<?x0xi8> {
   %x = tensor.empty(%n) : tensor<?x0xi8>
@@ -13,7 +14,7 @@ func.func @sum(%n: index) -> tensor<?x0xi8> {
   return %r : tensor<?x0xi8>
 }
 
-// run: @padding([1, 2, 3], 9223372036854775807) fails: overflow
+// run: @padding([1, 2, 3], 9223372036854775807) fails: above the limit
 func.func @padding(%x: tensor<?xi8>, %n: index) -> tensor<?xi8> {
   %zero = arith.constant 0 : i8
   %r = tensor.pad %x low[%n] high[%n] {
@@ -24,7 +25,7 @@ func.func @padding(%x: tensor<?xi8>, %n: index) -> tensor<?xi8> {
 }
 
 // Four times (2^62 + 1) wraps to the extent of the source.
-// run: @factors([1, 2, 3, 4], 4611686018427387905) fails: overflow
+// run: @factors([1, 2, 3, 4], 4611686018427387905) fails: above the limit
 func.func @factors(%x: tensor<?xi8>, %n: index) -> tensor<?x4xi8> {
   %r = tensor.expand_shape %x [[0, 1]] output_shape [%n, 4] : tensor<?xi8> into tensor<?x4xi8>
   return %r : tensor<?x4xi8>
