@@ -66,7 +66,11 @@ fn the_stride_of_a_unit_axis_is_ignored() -> Result<()> {
     let view = ArrayView::from_shape((3, 1, 4).strides((4, 1, 1)), &values).unwrap();
     for shape in [[3, 1, 4], [ANY; 3]] {
         let graph = Graph::new();
-        expect(&graph.function(graph.input::<i32>(&shape).sum_axis(Axis(2)))?, view, array![[6], [22], [38]])?;
+        expect(
+            &graph.function(graph.input::<i32>(&shape).sum_axis(Axis(2)))?,
+            view,
+            array![[6], [22], [38]],
+        )?;
     }
     Ok(())
 }
@@ -144,7 +148,8 @@ fn a_strided_input_is_read_in_place() -> Result<()> {
         expect(&take, (view, array![7_i64, 0, 26]), view.select(Axis(0), &[7, 0, 26]))?;
     }
     let row = array![5, 6];
-    let rows: Array2<i32> = take.compile()?.call((row.broadcast((1 << 38, 2)).unwrap(), array![1_i64 << 37]))?;
+    let rows: Array2<i32> =
+        take.compile()?.call((row.broadcast((1 << 38, 2)).unwrap(), array![1_i64 << 37]))?;
     assert_eq!(rows, array![[5, 6]]);
     Ok(())
 }
