@@ -47,7 +47,7 @@ pub fn lower_evaluating(
         if let Some(evaluate) = evaluator {
             module.bodies_mut().into_iter().for_each(|func| constants::run(func, evaluate));
         }
-        module.bodies_mut().into_iter().for_each(fuse::run);
+        module.bodies_mut().into_iter().for_each(|func| fuse::run(func, options));
     }
     if goal >= Stage::Buffers {
         bufferize::run(module, options)?;
