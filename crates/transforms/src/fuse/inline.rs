@@ -63,7 +63,7 @@ impl<'f, 'g> Inliner<'f, 'g> {
         let source_indices = match func.kind(op) {
             OpKind::Tensor(TensorOp::Cast) => indices.to_vec(),
             OpKind::Tensor(TensorOp::ExtractSlice(spec)) => self.graph.slice_indices(func, op, spec, indices),
-            OpKind::Tensor(TensorOp::ExpandShape { groups, .. }) => self.linearize(func.result(op), groups, indices),
+            OpKind::Tensor(TensorOp::ExpandShape { groups, .. }) => self.graph.collapsed_indices(func, func.result(op), groups, indices),
             OpKind::Tensor(TensorOp::CollapseShape(groups)) => self.delinearize(source, groups, indices),
             OpKind::Tensor(TensorOp::InsertSlice(spec)) => return self.inserted(op, spec, indices),
             _ => {
@@ -74,12 +74,6 @@ impl<'f, 'g> Inliner<'f, 'g> {
             }
         };
         self.element(source, &source_indices)
-    }
-
-    fn linearize(&mut self, expanded: Value, groups: &Reassociation, indices: &[Poly]) -> Vec<Poly> {
-        let extents = self.graph.dims(self.func, expanded);
-        let step = |linear: Poly, &dimension: &usize| &(&linear * &extents[dimension]) + &indices[dimension];
-        groups.iter().map(|group| group.iter().fold(Poly::default(), step)).collect()
     }
 
     /// Every quotient divides the linear index itself, so that they cancel when it is put together again.

@@ -26,6 +26,10 @@ pub(crate) struct Emitter<'g> {
     scopes: Vec<Scope>,
 }
 
+impl AsMut<Self> for Emitter<'_> {
+ fn as_mut(&mut self) -> &mut Self { self }
+}
+
 impl<'g> Emitter<'g> {
     pub fn new(graph: &'g mut Graph, b: &Builder<'_>) -> Self {
         let mut emitter = Self { graph, scopes: Vec::new() };
@@ -38,11 +42,11 @@ impl<'g> Emitter<'g> {
         self.scopes.push(Scope { point: b.point, is_barrier, vars: SmallVec::new(), emitted, sources });
     }
 
-    /// Runs `build` in a new scope at the builder's point.
-    pub fn scoped<T>(&mut self, b: &mut Builder<'_>, is_barrier: bool, build: impl FnOnce(&mut Self, &mut Builder<'_>) -> T) -> T {
-        self.push(b, is_barrier);
-        let built = build(self, b);
-        self.scopes.pop();
+    /// Runs `build` in a new scope at the builder's point. `host` is an emitter, or holds one.
+    pub fn scoped<H: AsMut<Self>, T>(host: &mut H, b: &mut Builder<'_>, is_barrier: bool, build: impl FnOnce(&mut H, &mut Builder<'_>) -> T) -> T {
+        host.as_mut().push(b, is_barrier);
+        let built = build(host, b);
+        host.as_mut().scopes.pop();
         built
     }
 
@@ -74,15 +78,16 @@ impl<'g> Emitter<'g> {
     }
 
     /// The value that `build` makes for `expr`, made once and as far out as it can be.
-    pub fn hoisted(&mut self, b: &mut Builder<'_>, expr: Expr, lanes: LaneSet, build: impl FnOnce(&mut Self, &mut Builder<'_>) -> Value) -> Value {
-        if let Some(&value) = self.scopes.iter().rev().find_map(|scope| scope.emitted.get(&(expr, lanes))) {
+    pub fn hoisted<H: AsMut<Self>>(host: &mut H, b: &mut Builder<'_>, expr: Expr, lanes: LaneSet, build: impl FnOnce(&mut H, &mut Builder<'_>) -> Value) -> Value {
+        let this = host.as_mut();
+        if let Some(&value) = this.scopes.iter().rev().find_map(|scope| scope.emitted.get(&(expr, lanes))) {
             return value;
         }
-        let depth = self.depth(expr).max(self.scopes.iter().rposition(|scope| scope.is_barrier).unwrap_or(0));
-        let inner = self.scopes.split_off(depth + 1);
-        let value = b.at(self.scopes[depth].point, |b| build(self, b));
-        self.scopes[depth].emitted.insert((expr, lanes), value);
-        self.scopes.extend(inner);
+        let depth = this.depth(expr).max(this.scopes.iter().rposition(|scope| scope.is_barrier).unwrap_or(0));
+        let (inner, point) = (this.scopes.split_off(depth + 1), this.scopes[depth].point);
+        let value = b.at(point, |b| build(host, b));
+        host.as_mut().bind(expr, lanes, value);
+        host.as_mut().scopes.extend(inner);
         value
     }
 
@@ -116,7 +121,7 @@ impl<'g> Emitter<'g> {
             Kind::Outside(value) => value,
             // A variable's scope may lie beyond a barrier, and its value is at hand anyway.
             Kind::Var(_) if self.binding(expr).1 == 1 => self.binding(expr).0,
-            _ => self.hoisted(b, expr, 0, |this, b| this.build(b, expr)),
+            _ => Self::hoisted(self, b, expr, 0, |this, b| this.build(b, expr)),
         }
     }
 
@@ -169,7 +174,7 @@ impl<'g> Emitter<'g> {
             }
             Kind::After => values[1],
             Kind::Choice => {
-                let arm = |b: &mut Builder<'_>, taken: bool| self.scoped(b, true, |this, b| vec![this.scalar(b, operands[2 - usize::from(taken)])]);
+                let arm = |b: &mut Builder<'_>, taken: bool| Self::scoped(self, b, true, |this, b| vec![this.scalar(b, operands[2 - usize::from(taken)])]);
                 let chosen = b.if_else(values[0], arm)[0];
                 exact(b, chosen)
             }

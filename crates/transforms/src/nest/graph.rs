@@ -105,8 +105,10 @@ impl Substitution {
         Self { only_vars: Some(replaced.keys().copied().collect()), replaced }
     }
 
-    pub fn of_nodes(pairs: impl IntoIterator<Item = (Expr, Expr)>) -> Self {
-        Self { replaced: pairs.into_iter().collect(), only_vars: None }
+    /// Also replaces `node`, which must be a loop variable or depend on one that is replaced, unless
+    /// this began as the default.
+    pub fn insert(&mut self, node: Expr, replacement: Expr) {
+        self.replaced.insert(node, replacement);
     }
 }
 
@@ -213,6 +215,24 @@ impl Graph {
     pub fn load(&mut self, source: Source, indices: &[Poly], elem: Elem) -> Expr {
         let indices: SmallVec<[Expr; 4]> = indices.iter().map(|index| self.index(index)).collect();
         self.intern(Kind::Load(source), &indices, elem)
+    }
+
+    /// The source and the flat address of a load from memory.
+    pub fn access(&self, expr: Expr) -> Option<(Source, Poly)> {
+        if let Kind::Load(source) = self.kind(expr) { Some((*source, self.poly(self.operands(expr)[0]))) } else { None }
+    }
+
+    /// How far `poly` moves with each step of `var`, unless that changes from step to step.
+    pub fn slope(&self, poly: &Poly, var: Expr) -> Option<Poly> {
+        let (slope, rest) = poly.isolate(var);
+        let is_linear = !rest.atoms().any(|atom| self.depends_on(atom, var)) && slope.atoms().all(|atom| self.vars(atom).is_empty());
+        is_linear.then_some(slope)
+    }
+
+    /// The terms of `poly` that depend on none of `vars`, with its constant.
+    pub fn without(&self, poly: &Poly, vars: &[Expr]) -> Poly {
+        let is_free = |&factor: &Expr| !vars.iter().any(|&var| self.depends_on(factor, var));
+        Poly::from_terms(poly.terms().iter().filter(|term| term.factors.iter().all(is_free)).cloned(), poly.constant)
     }
 
     pub fn substitute(&mut self, expr: Expr, substitution: &mut Substitution) -> Expr {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 use tensorlift_ir::limits::MAX_EXTENT;
-use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, MemRefOp, ScalarOp, ScfOp, TensorOp};
+use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, MemRefOp, Reassociation, ScalarOp, ScfOp, TensorOp};
 use tensorlift_ir::{AffineExpr, AffineOperator, Block, Elem, Func, Mixed, Op, OpKind, SliceSpec, Value};
 
 use super::{EXACT, Expr, Graph, Kind, Poly, Property};
@@ -263,6 +263,13 @@ impl Graph {
             (!dropped).then(|| indices.next()).flatten().map_or(offset.clone(), |index| &offset + &(index * &stride))
         };
         dropped.into_iter().enumerate().map(place).collect()
+    }
+
+    /// Where the element at `indices` of `expanded` lies once its `groups` of dimensions are collapsed.
+    pub fn collapsed_indices(&mut self, func: &Func, expanded: Value, groups: &Reassociation, indices: &[Poly]) -> Vec<Poly> {
+        let extents = self.dims(func, expanded);
+        let step = |linear: Poly, &dimension: &usize| &(&linear * &extents[dimension]) + &indices[dimension];
+        groups.iter().map(|group| group.iter().fold(Poly::default(), step)).collect()
     }
 
     pub fn operand_indices(&mut self, func: &Func, op: Op, position: usize, loops: &[Poly]) -> Vec<Poly> {

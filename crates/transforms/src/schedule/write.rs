@@ -1,0 +1,251 @@
+//! Writes a tree of steps as IR.
+
+use tensorlift_ir::ops::{Combiner, IntPredicate, Intrinsic, MemRefOp, Routine, ScalarOp, VectorOp};
+use tensorlift_ir::{Builder, Elem, Mixed, Scalar, Slice, Type, Value};
+
+use super::nest::{Loop, Nest, Order, Store};
+use super::step::{Counter, Scratch, Step};
+use super::unroll::as_combiner;
+use super::vector::{LaneSets, Lanes};
+use crate::nest::{Emitter, Expr, Graph, Kind, Poly, Source, Substitution};
+
+pub(super) struct Writer<'g> {
+    pub emitter: Emitter<'g>,
+    pub lane_sets: LaneSets,
+    scratch: &'g [Scratch],
+}
+
+pub(super) fn steps(b: &mut Builder<'_>, graph: &mut Graph, scratch: &[Scratch], steps: &[Step]) {
+    let mut writer = Writer { emitter: Emitter::new(graph, b), lane_sets: LaneSets::default(), scratch };
+    writer.allocate(b, steps);
+    writer.steps(b, steps);
+}
+
+impl<'g> AsMut<Emitter<'g>> for Writer<'g> {
+    fn as_mut(&mut self) -> &mut Emitter<'g> {
+        &mut self.emitter
+    }
+}
+
+impl Writer<'_> {
+    /// Allocates the scratch of `steps` once for this thread, in front of their loops.
+    fn allocate(&mut self, b: &mut Builder<'_>, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Loop(_, body) | Step::Guard { body, .. } => self.allocate(b, body),
+                &Step::Declare(number) => {
+                    let Scratch { elem, length } = &self.scratch[number];
+                    let mut operands = Vec::new();
+                    let shape = Mixed::split(&[self.emitter.mixed(b, length)], &mut operands);
+                    let memref = b.value(MemRefOp::Alloca { zeroed: false }, &operands, Type::memref(&shape, *elem));
+                    self.emitter.bind_source(Source::Scratch(number), memref);
+                }
+                Step::Threads { .. } | Step::Block { .. } | Step::Routine { .. } => {}
+            }
+        }
+    }
+
+    fn steps(&mut self, b: &mut Builder<'_>, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Loop(counter, body) => {
+                    self.counted(b, *counter, None, &[], |this, b, _| {
+                        this.steps(b, body);
+                        Vec::new()
+                    });
+                }
+                Step::Threads { counters, chunks, body } => self.threads(b, counters, chunks, body),
+                Step::Guard { origin, extents, body } => {
+                    b.loc = b.op_loc(*origin);
+                    self.guard(b, extents, body);
+                }
+                Step::Declare(_) => {}
+                Step::Block { nest, reductions, lanes } => self.block(b, nest, reductions, lanes),
+                Step::Routine { op, strips, length } => self.routine(b, *op, strips, length),
+            }
+        }
+    }
+
+    /// A loop over all steps of `counter`, or over those in `range`.
+    fn counted(
+        &mut self,
+        b: &mut Builder<'_>,
+        Counter { each, scale }: Counter,
+        range: Option<[Mixed; 2]>,
+        initial: &[Value],
+        body: impl FnOnce(&mut Self, &mut Builder<'_>, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let [start, end] = match range {
+            Some(range) => range.map(|bound| b.mul(bound, scale)),
+            None => [0.into(), self.emitter.mixed(b, &(self.emitter.graph.extent(each.var) * scale))],
+        };
+        b.for_loop([start, end, scale.into()], initial, |b, position, carried| {
+            Emitter::scoped(self, b, false, |this, b| {
+                this.emitter.bind_var(each.var, position, scale);
+                body(this, b, carried)
+            })
+        })
+    }
+
+    fn guard(&mut self, b: &mut Builder<'_>, extents: &[Poly], body: &[Step]) {
+        let mut runs = None;
+        for extent in extents {
+            if !self.emitter.graph.is_non_negative(&(extent + -1)) {
+                let extent = self.emitter.mixed(b, extent);
+                let is_positive = b.compare(IntPredicate::Sgt, extent, 0);
+                runs = Some(runs.map_or(is_positive, |runs| b.apply(ScalarOp::AndI, &[runs, is_positive])));
+            }
+        }
+        let mut arm = |b: &mut Builder<'_>, taken: bool| {
+            if taken {
+                Emitter::scoped(self, b, true, |this, b| this.steps(b, body));
+            }
+            Vec::new()
+        };
+        match runs {
+            Some(runs) => b.if_else(runs, arm),
+            None => arm(b, true),
+        };
+    }
+
+    fn threads(&mut self, b: &mut Builder<'_>, counters: &[Counter], chunks: &Poly, body: &[Step]) {
+        let extents: Vec<Mixed> = counters.iter().map(|counter| self.emitter.mixed(b, &self.emitter.graph.extent(counter.each.var).clone())).collect();
+        let (steps, chunks) = (b.product(&extents), self.emitter.mixed(b, chunks));
+        b.parallel_loop(chunks, |b, chunk| {
+            Emitter::scoped(self, b, true, |this, b| {
+                this.allocate(b, body);
+                let range = [0, 1].map(|edge| {
+                    let edge = b.add(chunk, edge);
+                    let scaled = b.mul(edge, steps);
+                    b.index_op(ScalarOp::DivUI, scaled, chunks)
+                });
+                let (counter, inner) = match counters {
+                    [only] => (*only, &[][..]),
+                    _ => (Loop { var: this.emitter.graph.new_var(Poly::default()), order: Order::Parallel }.into(), counters),
+                };
+                this.counted(b, counter, Some(range), &[], |this, b, _| {
+                    if !inner.is_empty() {
+                        let mut rest = Mixed::from(this.emitter.scalar(b, counter.each.var));
+                        for (position, (counter, &extent)) in inner.iter().zip(&extents).enumerate().rev() {
+                            let outer = if position == 0 { 0.into() } else { b.index_op(ScalarOp::DivUI, rest, extent) };
+                            let whole = b.mul(outer, extent);
+                            let within = b.sub(std::mem::replace(&mut rest, outer), whole);
+                            this.emitter.bind_var(counter.each.var, b.index(within), 1);
+                        }
+                    }
+                    this.steps(b, body);
+                    Vec::new()
+                });
+            });
+        });
+    }
+
+    fn routine(&mut self, b: &mut Builder<'_>, op: ScalarOp, strips: &[Expr], length: &Poly) {
+        let length = self.emitter.mixed(b, length);
+        let view = |&strip: &Expr| {
+            let (source, start) = self.emitter.graph.access(strip).expect("a strip starts at a load");
+            let (memref, start) = (self.emitter.source(b, source), self.emitter.mixed(b, &start));
+            b.extract_slice(memref, &Slice::unit_stride(vec![start], vec![length]))
+        };
+        let views: Vec<Value> = strips.iter().map(view).collect();
+        b.op(Intrinsic::Routine(Routine::Map(op)), &views, &[]);
+    }
+
+    fn block(&mut self, b: &mut Builder<'_>, nest: &Nest, reductions: &[Counter], lane_loops: &[Loop]) {
+        let lanes = self.lane_sets.product(self.emitter.graph, lane_loops);
+        if lane_loops.iter().any(|each| each.order == Order::Reduction) {
+            return self.fold_lanes(b, nest, reductions, &lanes);
+        }
+        let targets: Vec<Expr> = nest.stores.iter().map(|store| store.target).collect();
+        let values = if reductions.is_empty() {
+            self.statement(b, nest, &lanes)
+        } else {
+            let mut nest = nest.clone();
+            let graph = &mut *self.emitter.graph;
+            let vars: Vec<Expr> = reductions.iter().map(|counter| counter.each.var).chain(lanes.vars.iter().copied()).collect();
+            let totals: Vec<Expr> = targets.iter().enumerate().map(|(number, &target)| graph.node(Kind::Carried(number), &vars, graph.elem(target))).collect();
+            let mut carried = Substitution::default();
+            targets.iter().zip(&totals).for_each(|(&target, &total)| carried.insert(target, total));
+            nest.substitute(graph, &mut carried);
+            // An assertion that holds for the whole reduction may be what keeps its target in range.
+            for &assertion in &nest.assertions {
+                if !reductions.iter().any(|counter| self.emitter.graph.depends_on(assertion, counter.each.var)) {
+                    self.assert(b, assertion, &lanes);
+                }
+            }
+            let initial = self.reread(b, &targets, &lanes);
+            self.reduce(b, reductions, &initial, &mut |this, b, running| {
+                totals.iter().zip(running).for_each(|(&total, &value)| this.emitter.bind(total, lanes.set, value));
+                this.statement(b, &nest, &lanes)
+            })
+        };
+        targets.iter().zip(values).for_each(|(&target, value)| self.store(b, target, value, &lanes));
+    }
+
+    /// Loads what an earlier block may have stored, and so must not reuse or hoist.
+    fn reread(&mut self, b: &mut Builder<'_>, targets: &[Expr], lanes: &Lanes) -> Vec<Value> {
+        Emitter::scoped(self, b, true, |this, b| targets.iter().map(|&target| this.value(b, target, lanes)).collect())
+    }
+
+    /// The values that the nest stores.
+    fn statement(&mut self, b: &mut Builder<'_>, nest: &Nest, lanes: &Lanes) -> Vec<Value> {
+        self.prefetch(b, nest, lanes);
+        nest.assertions.iter().for_each(|&assertion| self.assert(b, assertion, lanes));
+        nest.stores.iter().map(|store| self.value(b, store.value, lanes)).collect()
+    }
+
+    fn reduce(&mut self, b: &mut Builder<'_>, counters: &[Counter], totals: &[Value], update: &mut dyn FnMut(&mut Self, &mut Builder<'_>, &[Value]) -> Vec<Value>) -> Vec<Value> {
+        match counters.split_first() {
+            Some((&first, rest)) => self.counted(b, first, None, totals, |this, b, totals| this.reduce(b, rest, totals, update)),
+            None => update(self, b, totals),
+        }
+    }
+
+    /// A reduction along its lanes: each lane keeps a total of its own, and they are folded at the end.
+    fn fold_lanes(&mut self, b: &mut Builder<'_>, nest: &Nest, reductions: &[Counter], lanes: &Lanes) {
+        let (mut terms, scalar) = (nest.clone(), self.lane_sets.product(self.emitter.graph, &[]));
+        let mut combiners = Vec::new();
+        for store in &mut terms.stores {
+            let (combiner, term) = as_combiner(self.emitter.graph, nest, store).expect("only free reductions get such lanes");
+            combiners.push(combiner);
+            store.value = term;
+        }
+        let totals = if reductions.is_empty() {
+            self.statement(b, &terms, lanes)
+        } else {
+            let identity = |(store, &combiner): (&Store, &Combiner)| {
+                let elem = self.emitter.graph.elem(store.value);
+                b.splat(identity(combiner, elem), &lanes.vector_type(elem))
+            };
+            let initial: Vec<Value> = terms.stores.iter().zip(&combiners).map(identity).collect();
+            self.reduce(b, reductions, &initial, &mut |this, b, totals| {
+                let terms = this.statement(b, &terms, lanes).into_iter().zip(totals).zip(&combiners);
+                terms.map(|((term, &total), combiner)| b.apply(combiner.scalar_op(b.ty(term).elem()), &[total, term])).collect()
+            })
+        };
+        for ((store, total), combiner) in nest.stores.iter().zip(totals).zip(combiners) {
+            let before = self.reread(b, &[store.target], &scalar)[0];
+            let after = b.value(VectorOp::Reduction(combiner), &[total, before], b.ty(before).clone());
+            self.store(b, store.target, after, &scalar);
+        }
+    }
+}
+
+/// The value that leaves every other as it is.
+fn identity(combiner: Combiner, elem: Elem) -> Scalar {
+    use Combiner::*;
+    let float = |value: f64| Scalar::float(elem, value);
+    let sign_bit = 1_u64 << (elem.bits() - 1);
+    match combiner {
+        Add if elem.is_float() => float(-0.0),
+        Mul if elem.is_float() => float(1.0),
+        MinimumF => float(f64::INFINITY),
+        MaximumF => float(f64::NEG_INFINITY),
+        MinNumF | MaxNumF => float(f64::NAN),
+        Add | Or | Xor | MaxUI => Scalar::zero(elem),
+        Mul => Scalar::int(elem, 1),
+        And | MinUI => Scalar::int(elem, -1),
+        MaxSI => Scalar::from_bits(elem, sign_bit),
+        MinSI => Scalar::from_bits(elem, sign_bit - 1),
+    }
+}
