@@ -214,7 +214,10 @@ impl Schedule<'_> {
         let mut steps = self.peel_counted(nest, width, plan, reductions.clone(), main_lanes);
         if let Some((rest, var)) = rest {
             let narrower = self.fixed_extent(var).map_or(widths[1..].to_vec(), |extent| vec![extent]);
-            steps.extend(self.peel(rest, &[plan, &[(var, narrower)]].concat(), reductions, lanes));
+            let (origin, extent) = (rest.origin, self.graph.extent(var).clone());
+            let body = self.peel(rest, &[plan, &[(var, narrower)]].concat(), reductions, lanes);
+            // What was simplified for a tail may be out of range when there is none.
+            steps.extend(if extent.as_constant().is_some() { body } else { vec![Step::Guard { origin, extents: vec![extent], body }] });
         }
         steps
     }
