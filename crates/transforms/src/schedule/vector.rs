@@ -11,26 +11,29 @@ use super::nest::Loop;
 use super::write::Writer;
 use crate::nest::{Emitter, Expr, Graph, Kind, LaneSet, Poly, Substitution};
 
+/// A value for each of some variables.
+type Point = Vec<i64>;
+
 /// The values that some variables take in each lane of a vector. With no variables, values are scalars.
 pub(super) struct Lanes {
     pub set: LaneSet,
     pub vars: Vec<Expr>,
-    pub points: Vec<Vec<i64>>,
+    pub points: Vec<Point>,
 }
 
 /// Numbers each distinct set of lanes, so that vectors of it are made once.
 #[derive(Default)]
-pub(super) struct LaneSets(FxHashMap<(Vec<Expr>, Vec<Vec<i64>>), Rc<Lanes>>);
+pub(super) struct LaneSets(FxHashMap<(Vec<Expr>, Vec<Point>), Rc<Lanes>>);
 
 impl LaneSets {
-    fn intern(&mut self, vars: Vec<Expr>, points: Vec<Vec<i64>>) -> Rc<Lanes> {
+    fn intern(&mut self, vars: Vec<Expr>, points: Vec<Point>) -> Rc<Lanes> {
         let set = if vars.is_empty() { 0 } else { self.0.len() + 1 };
         self.0.entry((vars.clone(), points.clone())).or_insert_with(|| Rc::new(Lanes { set, vars, points })).clone()
     }
 
     /// Every point of `loops`, in their order.
     pub fn product(&mut self, graph: &Graph, loops: &[Loop]) -> Rc<Lanes> {
-        let extend = |points: Vec<Vec<i64>>, each: &Loop| {
+        let extend = |points: Vec<Point>, each: &Loop| {
             let extent = graph.extent(each.var).as_constant().expect("lanes have a static extent");
             points.iter().flat_map(|point| (0..extent).map(move |step| [&point[..], &[step]].concat())).collect()
         };
@@ -49,7 +52,7 @@ impl Lanes {
 
     /// What `expr` is in each lane.
     pub fn specialise(&self, graph: &mut Graph, expr: Expr) -> Vec<Expr> {
-        let in_lane = |point: &Vec<i64>| {
+        let in_lane = |point: &Point| {
             let pairs: Vec<(Expr, Expr)> = self.vars.iter().zip(point).map(|(&var, &step)| (var, graph.constant(Scalar::index(step)))).collect();
             graph.substitute(expr, &mut Substitution::of_vars(pairs))
         };
@@ -59,7 +62,7 @@ impl Lanes {
     /// What all lanes of `poly` share and the constant that each adds, where it is linear in the lanes.
     pub fn offsets(&self, graph: &Graph, poly: &Poly) -> Option<(Poly, Vec<i64>)> {
         let slopes: Vec<i64> = self.vars.iter().map(|&var| graph.slope(poly, var)?.as_constant()).collect::<Option<_>>()?;
-        let offset = |point: &Vec<i64>| point.iter().zip(&slopes).fold(poly.constant, |sum, (step, slope)| sum.wrapping_add(step.wrapping_mul(*slope)));
+        let offset = |point: &Point| point.iter().zip(&slopes).fold(poly.constant, |sum, (step, slope)| sum.wrapping_add(step.wrapping_mul(*slope)));
         Some((&graph.without(poly, &self.vars) + poly.constant.wrapping_neg(), self.points.iter().map(offset).collect()))
     }
 }
@@ -139,7 +142,8 @@ impl Writer<'_> {
         if link == expr {
             return self.lane_by_lane(b, expr, lanes);
         }
-        let (mut taken, mut picks): (Vec<(Expr, Vec<Vec<i64>>)>, _) = (Vec::new(), Vec::new());
+        let mut taken: Vec<(Expr, Vec<Point>)> = Vec::new();
+let mut picks = Vec::new();
         for (arm, point) in arms.into_iter().zip(&lanes.points) {
             let part = taken.iter().position(|(known, _)| *known == arm).unwrap_or_else(|| {
                 taken.push((arm, Vec::new()));

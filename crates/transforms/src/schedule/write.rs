@@ -194,7 +194,7 @@ impl Writer<'_> {
         nest.stores.iter().map(|store| self.value(b, store.value, lanes)).collect()
     }
 
-    fn reduce(&mut self, b: &mut Builder<'_>, counters: &[Counter], totals: &[Value], update: &mut dyn FnMut(&mut Self, &mut Builder<'_>, &[Value]) -> Vec<Value>) -> Vec<Value> {
+    fn reduce(&mut self, b: &mut Builder<'_>, counters: &[Counter], totals: &[Value], update: &mut impl FnMut(&mut Self, &mut Builder<'_>, &[Value]) -> Vec<Value>) -> Vec<Value> {
         match counters.split_first() {
             Some((&first, rest)) => self.counted(b, first, None, totals, |this, b, totals| this.reduce(b, rest, totals, update)),
             None => update(self, b, totals),

@@ -1,0 +1,25 @@
+// Whole blocks, cache tiles and both edges.
+// run: @floats(iota<75x141>, zeros<141x75>)
+// run: @floats(iota<3x2>, zeros<2x3>)
+func.func @floats(%x: tensor<?x?xf32>, %init: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %r = linalg.transpose ins(%x : tensor<?x?xf32>) outs(%init : tensor<?x?xf32>) permutation = [1, 0]
+  return %r : tensor<?x?xf32>
+}
+
+// run: @bytes(iota, zeros)
+func.func @bytes(%x: tensor<2x37x50xi8>, %init: tensor<2x50x37xi8>) -> tensor<2x50x37xi8> {
+  %r = linalg.transpose ins(%x : tensor<2x37x50xi8>) outs(%init : tensor<2x50x37xi8>) permutation = [0, 2, 1]
+  return %r : tensor<2x50x37xi8>
+}
+
+// run: @interleave(iota, zeros)
+func.func @interleave(%x: tensor<3x45xf16>, %init: tensor<45x3xf16>) -> tensor<45x3xf16> {
+  %r = linalg.transpose ins(%x : tensor<3x45xf16>) outs(%init : tensor<45x3xf16>) permutation = [1, 0]
+  return %r : tensor<45x3xf16>
+}
+
+// run: @deinterleave(iota, zeros)
+func.func @deinterleave(%x: tensor<45x3xf64>, %init: tensor<3x45xf64>) -> tensor<3x45xf64> {
+  %r = linalg.transpose ins(%x : tensor<45x3xf64>) outs(%init : tensor<3x45xf64>) permutation = [1, 0]
+  return %r : tensor<3x45xf64>
+}
