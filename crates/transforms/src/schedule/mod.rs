@@ -10,6 +10,7 @@ mod nest;
 mod pieces;
 mod prefetch;
 mod read;
+mod reduce;
 mod share;
 mod step;
 mod strips;
@@ -106,7 +107,10 @@ impl Group {
         let Some(&last) = self.ops.last() else { return };
         let mut schedule = Schedule { graph, func, scratch: Vec::new() };
         let temporaries = if self.ops.len() > 1 { self.privatise(&mut schedule) } else { Vec::new() };
-        let mut steps = schedule.sequence(self.nests, temporaries);
+        let mut steps = match &self.nests[..] {
+            [nest] if threshold.is_some() && let Some((nests, partials)) = schedule.with_partials(nest) => schedule.separately(nests.into(), vec![partials]),
+            _ => schedule.sequence(self.nests, temporaries),
+        };
         if let Some(threshold) = threshold {
             steps = schedule.thread(steps, threshold);
         }

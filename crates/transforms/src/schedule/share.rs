@@ -5,6 +5,7 @@ use tensorlift_ir::Func;
 
 use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, tile_size, tile_vars};
 use super::read::are_disjoint;
+use super::reduce::leading_reduction;
 use super::step::{Schedule, Step};
 use super::strips::is_routine;
 use crate::nest::{Expr, Graph, Kind, Poly, Property, Source};
@@ -56,7 +57,8 @@ fn can_interleave(func: &Func, graph: &Graph, earlier: &Nest, later: &Nest) -> O
 /// Adds the pieces of the next op to `group`, if they can share its outermost loop and gain by it.
 pub(super) fn join(func: &Func, graph: &mut Graph, group: &mut Vec<Nest>, pieces: &[Nest]) -> bool {
     let mut joined: Vec<Nest> = group.iter().chain(pieces).cloned().collect();
-    if group.is_empty() || pieces.is_empty() || align_rows(graph, &mut joined).is_none() {
+    let has_no_rows = |nest: &Nest| leading_reduction(graph, nest).is_some();
+    if group.is_empty() || pieces.is_empty() || joined.iter().any(has_no_rows) || align_rows(graph, &mut joined).is_none() {
         return false;
     }
     let is_one_op = |nests: &[Nest]| nests.windows(2).all(|pair| pair[0].origin != pair[1].origin || row_var(&pair[0]) == row_var(&pair[1]));
@@ -113,7 +115,7 @@ impl Schedule<'_> {
         steps
     }
 
-    fn separately(&mut self, nests: Vec<Nest>, temporaries: Vec<usize>) -> Vec<Step> {
+    pub fn separately(&mut self, nests: Vec<Nest>, temporaries: Vec<usize>) -> Vec<Step> {
         let declarations = temporaries.into_iter().map(Step::Declare);
         declarations.chain(nests.into_iter().filter_map(|nest| self.single(nest))).collect()
     }

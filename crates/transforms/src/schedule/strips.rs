@@ -38,7 +38,7 @@ fn widen_halves(graph: &mut Graph, nest: &mut Nest) {
 }
 
 /// The address of each point of `loops` in a dense array, and the array's length.
-fn dense(graph: &Graph, loops: &[Loop]) -> (Poly, Poly) {
+pub(super) fn dense(graph: &Graph, loops: &[Loop]) -> (Poly, Poly) {
     let step = |(address, length): (Poly, Poly), each: &Loop| (&address + &(&length * &each.var.into()), &length * graph.extent(each.var));
     loops.iter().rev().fold((0.into(), 1.into()), step)
 }
@@ -55,7 +55,7 @@ impl Schedule<'_> {
     /// The steps of one nest on its own; `None` if it is empty.
     pub fn single(&mut self, nest: Nest) -> Option<Step> {
         let mut nest = nest.trimmed(self.graph)?;
-        let extents = nest.loops.iter().map(|each| self.graph.extent(each.var).clone()).collect();
+        let extents = nest.extents(self.graph);
         nest.merge_loops(self.graph);
         if !nest.reduces() {
             widen_halves(self.graph, &mut nest);

@@ -1,10 +1,10 @@
 //! Picks a nest's lanes, cache tiles and loop order, from the strides of what it reads and writes.
 
-use tensorlift_ir::ops::Combiner;
 
 use super::access::REGISTER_BYTES;
-use super::nest::{Loop, Nest, Order, Store, has_unit_stride, has_wide_stride, stride};
+use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, stride};
 use super::pieces::narrow_loop;
+use super::reduce::{as_combiner, in_row_strips};
 use super::step::{Counter, Schedule, Step, nested};
 use crate::nest::{Expr, Graph, Kind, gcd};
 
@@ -12,15 +12,6 @@ use crate::nest::{Expr, Graph, Kind, gcd};
 const MAX_LANES: i64 = 256;
 /// The edge of a transposed cache tile.
 const TILE_EDGE_BYTES: i64 = 128;
-
-/// How a store folds a value into its target, where the order of folding is free.
-pub(super) fn as_combiner(graph: &Graph, nest: &Nest, store: &Store) -> Option<(Combiner, Expr)> {
-    let (&Kind::Apply(op), &[left, right]) = (graph.kind(store.value), graph.operands(store.value)) else { return None };
-    let combiner = Combiner::ALL.into_iter().find(|combiner| combiner.scalar_op(graph.elem(store.value)) == op)?;
-    let folded = if left == store.target { right } else { (right == store.target).then_some(left)? };
-    let reads = graph.reachable(nest.assertions.iter().copied().chain([folded]));
-    (!reads.into_iter().any(|read| nest.is_target(read))).then_some((combiner, folded))
-}
 
 /// What the values of a nest look like along one loop.
 struct Shape {
@@ -144,7 +135,7 @@ impl Schedule<'_> {
         let edges = [columns_left.map(|(rest, _)| (rest, across_lanes)), rows_left.map(|(rest, _)| (rest, inner))];
         for (mut rest, var) in edges.into_iter().flatten() {
             rest.loops.drain(..shared.len());
-            let extents = rest.loops.iter().map(|each| self.graph.extent(each.var).clone()).collect();
+            let extents = rest.extents(self.graph);
             let origin = rest.origin;
             let widths = if var == inner { vec![4] } else { vec![edge] };
             body.push(Step::Guard { origin, extents, body: self.peel(rest, &[(var, widths)], Vec::new(), Vec::new()) });
@@ -171,8 +162,9 @@ impl Schedule<'_> {
                 Some(plan)
             }
             (None, Some(var)) => {
+                let var = in_row_strips(self.graph, &mut nest, var);
                 // Twice the usual totals hide the latency of the update.
-                let shape = Shape::along(graph, &nest, var);
+                let shape = Shape::along(self.graph, &nest, var);
                 let doubled = Shape { unrolled: shape.unrolled * if shape.unrolled > shape.register { 2 } else { 1 }, ..shape };
                 Some((var, self.widths(var, &doubled).into_iter().map(|width| width.min(doubled.unrolled)).collect()))
             }

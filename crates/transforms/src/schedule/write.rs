@@ -1,11 +1,11 @@
 //! Writes a tree of steps as IR.
 
 use tensorlift_ir::ops::{Combiner, IntPredicate, Intrinsic, MemRefOp, Routine, ScalarOp, VectorOp};
-use tensorlift_ir::{Builder, Elem, Mixed, Scalar, Slice, Type, Value};
+use tensorlift_ir::{Builder, Mixed, Slice, Type, Value};
 
 use super::nest::{Loop, Nest, Order, Store};
 use super::step::{Counter, Scratch, Step};
-use super::unroll::as_combiner;
+use super::reduce::{as_combiner, identity};
 use super::vector::{LaneSets, Lanes};
 use crate::nest::{Emitter, Expr, Graph, Kind, Poly, Source, Substitution};
 
@@ -231,21 +231,3 @@ impl Writer<'_> {
     }
 }
 
-/// The value that leaves every other as it is.
-fn identity(combiner: Combiner, elem: Elem) -> Scalar {
-    use Combiner::*;
-    let float = |value: f64| Scalar::float(elem, value);
-    let sign_bit = 1_u64 << (elem.bits() - 1);
-    match combiner {
-        Add if elem.is_float() => float(-0.0),
-        Mul if elem.is_float() => float(1.0),
-        MinimumF => float(f64::INFINITY),
-        MaximumF => float(f64::NEG_INFINITY),
-        MinNumF | MaxNumF => float(f64::NAN),
-        Add | Or | Xor | MaxUI => Scalar::zero(elem),
-        Mul => Scalar::int(elem, 1),
-        And | MinUI => Scalar::int(elem, -1),
-        MaxSI => Scalar::from_bits(elem, sign_bit),
-        MinSI => Scalar::from_bits(elem, sign_bit - 1),
-    }
-}
