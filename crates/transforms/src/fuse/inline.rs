@@ -63,13 +63,19 @@ impl<'f, 'g> Inliner<'f, 'g> {
         let source_indices = match func.kind(op) {
             OpKind::Tensor(TensorOp::Cast) => indices.to_vec(),
             OpKind::Tensor(TensorOp::ExtractSlice(spec)) => self.graph.slice_indices(func, op, spec, indices),
-            OpKind::Tensor(TensorOp::ExpandShape { groups, .. }) => self.graph.collapsed_indices(func, func.result(op), groups, indices),
+            OpKind::Tensor(TensorOp::ExpandShape { groups, .. }) => {
+                self.graph.collapsed_indices(func, func.result(op), groups, indices)
+            }
             OpKind::Tensor(TensorOp::CollapseShape(groups)) => self.delinearize(source, groups, indices),
             OpKind::Tensor(TensorOp::InsertSlice(spec)) => return self.inserted(op, spec, indices),
             _ => {
                 let written = func.structured(op).and_then(|form| form.maps.last()?.as_permutation());
                 let mut loops = indices.to_vec();
-                written.expect("a fused nest is elementwise").into_iter().zip(indices).for_each(|(dim, index)| loops[dim] = index.clone());
+                written
+                    .expect("a fused nest is elementwise")
+                    .into_iter()
+                    .zip(indices)
+                    .for_each(|(dim, index)| loops[dim] = index.clone());
                 return self.structured(op, &loops)[0];
             }
         };
@@ -100,10 +106,12 @@ impl<'f, 'g> Inliner<'f, 'g> {
         let dropped = spec.dropped(func.ty(source).shape()).expect("a verified slice");
         let (mut inside, mut source_indices) = (graph.constant(Scalar::bool(true)), Vec::new());
         for (dimension, index) in indices.iter().enumerate() {
-            let (offset, size) = (graph.mixed(func, slice.offsets[dimension]), graph.mixed(func, slice.sizes[dimension]));
+            let (offset, size) =
+                (graph.mixed(func, slice.offsets[dimension]), graph.mixed(func, slice.sizes[dimension]));
             let within = index - &offset;
             let reaches_end = &offset + &size == graph.dim(func, dest, dimension);
-            let margins = [(!offset.is(0)).then(|| within.clone()), (!reaches_end).then(|| &(&size - &within) + -1)];
+            let margins =
+                [(!offset.is(0)).then(|| within.clone()), (!reaches_end).then(|| &(&size - &within) + -1)];
             for margin in margins.into_iter().flatten() {
                 let holds = graph.non_negative(&margin);
                 inside = graph.node(Kind::Apply(ScalarOp::AndI), &[inside, holds], Elem::I1);

@@ -16,7 +16,10 @@ use crate::{Layout, Options, PatternSet};
 pub(crate) fn run(func: &mut Func, options: &Options) {
     let entry = options.entry.iter().filter(|entry| *entry.name == *func.name);
     let parameters = entry.flat_map(|entry| &entry.parameters).zip(func.params());
-    let strided: Vec<Value> = parameters.filter(|(parameter, _)| parameter.layout != Layout::RowMajor).map(|(_, &value)| value).collect();
+    let strided: Vec<Value> = parameters
+        .filter(|(parameter, _)| parameter.layout != Layout::RowMajor)
+        .map(|(_, &value)| value)
+        .collect();
 
     operands::patterns().apply(func, &mut ()).expect("each of these patterns shortens a chain of producers");
     let loops = func.walk().into_iter().filter(|&op| func.structured(op).is_none());

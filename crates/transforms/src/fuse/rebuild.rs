@@ -13,11 +13,13 @@ pub(super) fn rebuild_roots(func: &mut Func, plan: &Plan) {
     let mut graph = Graph::default();
     for &root in &plan.roots {
         let is_nest = func.structured(root).is_some();
-        let extents = if is_nest { graph.loop_extents(func, root) } else { graph.dims(func, func.result(root)) };
+        let extents =
+            if is_nest { graph.loop_extents(func, root) } else { graph.dims(func, func.result(root)) };
         let vars: Vec<Expr> = extents.into_iter().map(|extent| graph.new_var(extent)).collect();
         let loops: Vec<Poly> = vars.iter().map(|&var| var.into()).collect();
         let mut inliner = Inliner::new(func, &mut graph, &plan.fused, root);
-        let yielded = if is_nest { inliner.structured(root, &loops) } else { vec![inliner.compute(root, &loops)] };
+        let yielded =
+            if is_nest { inliner.structured(root, &loops) } else { vec![inliner.compute(root, &loops)] };
         rebuild(&mut Builder::before(func, root), &mut graph, root, &vars, &yielded);
     }
 }
@@ -25,16 +27,28 @@ pub(super) fn rebuild_roots(func: &mut Func, plan: &Plan) {
 /// The op changes in place, since the graph refers to its results.
 fn rebuild(b: &mut Builder<'_>, graph: &mut Graph, root: Op, vars: &[Expr], yielded: &[Expr]) {
     let loads = graph.unconditional(yielded.iter().copied());
-    let (loads, mut inputs): (Vec<Expr>, Vec<(Value, AffineMap)>) = loads.into_iter().filter_map(|load| Some((load, as_input(b, graph, load, vars)?))).unzip();
-    let carried: Vec<Expr> = graph.reachable(yielded.iter().copied()).into_iter().filter(|&expr| matches!(graph.kind(expr), Kind::Carried(_))).collect();
+    let (loads, mut inputs): (Vec<Expr>, Vec<(Value, AffineMap)>) =
+        loads.into_iter().filter_map(|load| Some((load, as_input(b, graph, load, vars)?))).unzip();
+    let carried: Vec<Expr> = graph
+        .reachable(yielded.iter().copied())
+        .into_iter()
+        .filter(|&expr| matches!(graph.kind(expr), Kind::Carried(_)))
+        .collect();
     let mut emitter = Emitter::new(graph, b);
     let (outputs, iterators): (Vec<(Value, AffineMap)>, _) = match b.structured(root) {
-        Some(form) => (b.ins_outs(root).1.iter().copied().zip(form.maps[form.input_count..].iter().cloned()).collect(), form.iterators.clone()),
+        Some(form) => (
+            b.ins_outs(root).1.iter().copied().zip(form.maps[form.input_count..].iter().cloned()).collect(),
+            form.iterators.clone(),
+        ),
         None => {
             let ty = b.ty(b.result(root)).clone();
             let dynamic = vars.iter().zip(ty.shape()).filter(|(_, extent)| extent.is_none());
-            let extents: Vec<Value> = dynamic.map(|(&var, _)| emitter.poly(b, &emitter.graph.extent(var).clone())).collect();
-            (vec![(b.value(TensorOp::Empty, &extents, ty), AffineMap::identity(vars.len()))], vec![IteratorKind::Parallel; vars.len()])
+            let extents: Vec<Value> =
+                dynamic.map(|(&var, _)| emitter.poly(b, &emitter.graph.extent(var).clone())).collect();
+            (
+                vec![(b.value(TensorOp::Empty, &extents, ty), AffineMap::identity(vars.len()))],
+                vec![IteratorKind::Parallel; vars.len()],
+            )
         }
     };
     // A loop takes its extent from an operand. Where fusion took the last one away, an unread one stands in.
@@ -74,7 +88,9 @@ fn as_input(func: &Func, graph: &mut Graph, load: Expr, vars: &[Expr]) -> Option
     let &Kind::Load(Source::Tensor(tensor)) = graph.kind(load) else { return None };
     let extents = graph.dims(func, tensor);
     let result = |(&index, extent): (&Expr, &Poly)| match graph.as_constant(index).zip(extent.as_constant()) {
-        Some((index, extent)) => (0..extent).contains(&index.signed()).then(|| AffineExpr::Constant(index.signed())),
+        Some((index, extent)) => {
+            (0..extent).contains(&index.signed()).then(|| AffineExpr::Constant(index.signed()))
+        }
         None => vars.iter().position(|&var| var == index && graph.extent(var) == extent).map(AffineExpr::Dim),
     };
     let results = graph.operands(load).iter().zip(&extents).map(result).collect::<Option<_>>()?;

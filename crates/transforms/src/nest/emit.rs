@@ -27,7 +27,9 @@ pub(crate) struct Emitter<'g> {
 }
 
 impl AsMut<Self> for Emitter<'_> {
- fn as_mut(&mut self) -> &mut Self { self }
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
 }
 
 impl<'g> Emitter<'g> {
@@ -43,7 +45,12 @@ impl<'g> Emitter<'g> {
     }
 
     /// Runs `build` in a new scope at the builder's point. `host` is an emitter, or holds one.
-    pub fn scoped<H: AsMut<Self>, T>(host: &mut H, b: &mut Builder<'_>, is_barrier: bool, build: impl FnOnce(&mut H, &mut Builder<'_>) -> T) -> T {
+    pub fn scoped<H: AsMut<Self>, T>(
+        host: &mut H,
+        b: &mut Builder<'_>,
+        is_barrier: bool,
+        build: impl FnOnce(&mut H, &mut Builder<'_>) -> T,
+    ) -> T {
         host.as_mut().push(b, is_barrier);
         let built = build(host, b);
         host.as_mut().scopes.pop();
@@ -78,7 +85,13 @@ impl<'g> Emitter<'g> {
     }
 
     /// The value that `build` makes for `expr`, made once and as far out as it can be.
-    pub fn hoisted<H: AsMut<Self>>(host: &mut H, b: &mut Builder<'_>, expr: Expr, lanes: LaneSet, build: impl FnOnce(&mut H, &mut Builder<'_>) -> Value) -> Value {
+    pub fn hoisted<H: AsMut<Self>>(
+        host: &mut H,
+        b: &mut Builder<'_>,
+        expr: Expr,
+        lanes: LaneSet,
+        build: impl FnOnce(&mut H, &mut Builder<'_>) -> Value,
+    ) -> Value {
         let this = host.as_mut();
         if let Some(&value) = this.scopes.iter().rev().find_map(|scope| scope.emitted.get(&(expr, lanes))) {
             return value;
@@ -138,9 +151,12 @@ impl<'g> Emitter<'g> {
             Kind::Choice => 1,
             _ => operands.len(),
         };
-        let values: SmallVec<[Value; 4]> = operands[..eager].iter().map(|&operand| self.scalar(b, operand)).collect();
+        let values: SmallVec<[Value; 4]> =
+            operands[..eager].iter().map(|&operand| self.scalar(b, operand)).collect();
         match kind {
-            Kind::Constant(_) | Kind::Outside(_) | Kind::Carried(_) => unreachable!("these always have a value"),
+            Kind::Constant(_) | Kind::Outside(_) | Kind::Carried(_) => {
+                unreachable!("these always have a value")
+            }
             Kind::Var(_) => {
                 let (value, scale) = self.binding(expr);
                 let unscaled = b.index_op(ScalarOp::DivUI, value, scale);
@@ -149,8 +165,10 @@ impl<'g> Emitter<'g> {
             Kind::Property(shaped, property) => self.property(b, shaped, property),
             Kind::Sum(poly) => self.sum(b, &poly),
             Kind::Div => {
-                let is_natural = operands.iter().all(|&operand| self.graph.is_non_negative(&self.graph.poly(operand)));
-                let quotient = b.apply(if is_natural { ScalarOp::DivUI } else { ScalarOp::FloorDivSI }, &values);
+                let is_natural =
+                    operands.iter().all(|&operand| self.graph.is_non_negative(&self.graph.poly(operand)));
+                let quotient =
+                    b.apply(if is_natural { ScalarOp::DivUI } else { ScalarOp::FloorDivSI }, &values);
                 exact(b, quotient)
             }
             Kind::NonNegative => {
@@ -174,7 +192,11 @@ impl<'g> Emitter<'g> {
             }
             Kind::After => values[1],
             Kind::Choice => {
-                let arm = |b: &mut Builder<'_>, taken: bool| Self::scoped(self, b, true, |this, b| vec![this.scalar(b, operands[2 - usize::from(taken)])]);
+                let arm = |b: &mut Builder<'_>, taken: bool| {
+                    Self::scoped(self, b, true, |this, b| {
+                        vec![this.scalar(b, operands[2 - usize::from(taken)])]
+                    })
+                };
                 let chosen = b.if_else(values[0], arm)[0];
                 exact(b, chosen)
             }
@@ -190,7 +212,8 @@ impl<'g> Emitter<'g> {
                 let mut types = vec![Type::INDEX; 2 + 2 * rank];
                 types[0] = Type::memref(&[], b.ty(shaped).elem());
                 let metadata = b.op(MemRefOp::ExtractStridedMetadata, &[shaped], &types);
-                return b.results(metadata)[if let Property::Stride(dimension) = property { 2 + rank + dimension } else { 1 }];
+                return b.results(metadata)
+                    [if let Property::Stride(dimension) = property { 2 + rank + dimension } else { 1 }];
             }
         };
         let extent = b.dim(sized, dimension);
@@ -202,9 +225,10 @@ impl<'g> Emitter<'g> {
     fn sum(&mut self, b: &mut Builder<'_>, poly: &Poly) -> Value {
         let depth = |term: &Term| term.factors.iter().map(|&factor| self.depth(factor)).max();
         let (rest, last): (Poly, Mixed) = match poly.terms().iter().max_by_key(|term| depth(term)) {
-            Some(last) if poly.constant == 0 => {
-                (Poly::from_terms(poly.terms().iter().filter(|&term| term != last).cloned(), 0), self.term(b, last))
-            }
+            Some(last) if poly.constant == 0 => (
+                Poly::from_terms(poly.terms().iter().filter(|&term| term != last).cloned(), 0),
+                self.term(b, last),
+            ),
             _ => (poly + poly.constant.wrapping_neg(), poly.constant.into()),
         };
         let rest = self.mixed(b, &rest);

@@ -153,13 +153,15 @@ impl Graph {
         if let Some(&expr) = self.interned.get(&key) {
             return expr;
         }
-        let mut vars: SmallVec<_> = operands.iter().flat_map(|&operand| self.vars(operand)).copied().collect();
+        let mut vars: SmallVec<_> =
+            operands.iter().flat_map(|&operand| self.vars(operand)).copied().collect();
         if let Kind::Var(_) = key.kind {
             vars.push(self.nodes.next_key());
         }
         vars.sort_unstable();
         vars.dedup();
-        let reads_memory = matches!(key.kind, Kind::Load(_)) || operands.iter().any(|&operand| self.reads_memory(operand));
+        let reads_memory =
+            matches!(key.kind, Kind::Load(_)) || operands.iter().any(|&operand| self.reads_memory(operand));
         let range = self.infer_range(&key.kind, operands, elem);
         let expr = self.nodes.push(Node { key: key.clone(), vars, reads_memory, range });
         self.interned.insert(key, expr);
@@ -219,24 +221,36 @@ impl Graph {
 
     /// The source and the flat address of a load from memory.
     pub fn access(&self, expr: Expr) -> Option<(Source, Poly)> {
-        if let Kind::Load(source) = self.kind(expr) { Some((*source, self.poly(self.operands(expr)[0]))) } else { None }
+        if let Kind::Load(source) = self.kind(expr) {
+            Some((*source, self.poly(self.operands(expr)[0])))
+        } else {
+            None
+        }
     }
 
     /// How far `poly` moves with each step of `var`, unless that changes from step to step.
     pub fn slope(&self, poly: &Poly, var: Expr) -> Option<Poly> {
         let (slope, rest) = poly.isolate(var);
-        let is_linear = !rest.atoms().any(|atom| self.depends_on(atom, var)) && slope.atoms().all(|atom| self.vars(atom).is_empty());
+        let is_linear = !rest.atoms().any(|atom| self.depends_on(atom, var))
+            && slope.atoms().all(|atom| self.vars(atom).is_empty());
         is_linear.then_some(slope)
     }
 
     /// The terms of `poly` that depend on none of `vars`, with its constant.
     pub fn without(&self, poly: &Poly, vars: &[Expr]) -> Poly {
         let is_free = |&factor: &Expr| !vars.iter().any(|&var| self.depends_on(factor, var));
-        Poly::from_terms(poly.terms().iter().filter(|term| term.factors.iter().all(is_free)).cloned(), poly.constant)
+        Poly::from_terms(
+            poly.terms().iter().filter(|term| term.factors.iter().all(is_free)).cloned(),
+            poly.constant,
+        )
     }
 
     pub fn substitute(&mut self, expr: Expr, substitution: &mut Substitution) -> Expr {
-        if substitution.only_vars.as_ref().is_some_and(|vars| !vars.iter().any(|&var| self.depends_on(expr, var))) {
+        if substitution
+            .only_vars
+            .as_ref()
+            .is_some_and(|vars| !vars.iter().any(|&var| self.depends_on(expr, var)))
+        {
             return expr;
         }
         if let Some(&replacement) = substitution.replaced.get(&expr) {
@@ -255,7 +269,11 @@ impl Graph {
     }
 
     /// The nodes under `roots`, operands first, without descending from those that `enter` refuses.
-    pub fn reachable_while(&self, roots: impl IntoIterator<Item = Expr>, enter: impl Fn(Expr) -> bool) -> Vec<Expr> {
+    pub fn reachable_while(
+        &self,
+        roots: impl IntoIterator<Item = Expr>,
+        enter: impl Fn(Expr) -> bool,
+    ) -> Vec<Expr> {
         let mut seen = FxHashSet::default();
         let mut found: Vec<Expr> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
         let mut next = 0;

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 use tensorlift_ir::limits::MAX_EXTENT;
-use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, MemRefOp, Reassociation, ScalarOp, ScfOp, TensorOp};
+use tensorlift_ir::ops::{
+    ControlOp, IntPredicate, Intrinsic, LinalgOp, MemRefOp, Reassociation, ScalarOp, ScfOp, TensorOp,
+};
 use tensorlift_ir::{AffineExpr, AffineOperator, Block, Elem, Func, Mixed, Op, OpKind, SliceSpec, Value};
 
 use super::{EXACT, Expr, Graph, Kind, Poly, Property};
@@ -20,7 +22,8 @@ const MAX_BRANCHES: usize = 4;
 /// Whether the graph can express `block`, whose loads must come from values outside it.
 pub(crate) fn is_expression(func: &Func, block: Block) -> bool {
     let ops = func.walk_regions(&[func.region_of(block)]);
-    let is_own_branch = |&&op: &&Op| *func.kind(op) == OpKind::Scf(ScfOp::If) && func.op_attribute(op, EXACT).is_none();
+    let is_own_branch =
+        |&&op: &&Op| *func.kind(op) == OpKind::Scf(ScfOp::If) && func.op_attribute(op, EXACT).is_none();
     ops.len() <= MAX_BODY
         && func.ops(block).count() <= MAX_BLOCK
         && ops.iter().filter(is_own_branch).count() <= MAX_BRANCHES
@@ -29,8 +32,13 @@ pub(crate) fn is_expression(func: &Func, block: Block) -> bool {
                 && match func.kind(op) {
                     OpKind::Tensor(TensorOp::Extract) | OpKind::MemRef(MemRefOp::Load) => true,
                     OpKind::Scf(ScfOp::If) => func.results(op).len() == 1,
-                    OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim) => asked_extent(func, op).is_some(),
-                    OpKind::Constant(_) | OpKind::Yield | OpKind::Scalar(_) | OpKind::Linalg(LinalgOp::Index(_)) => true,
+                    OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim) => {
+                        asked_extent(func, op).is_some()
+                    }
+                    OpKind::Constant(_)
+                    | OpKind::Yield
+                    | OpKind::Scalar(_)
+                    | OpKind::Linalg(LinalgOp::Index(_)) => true,
                     OpKind::Intrinsic(Intrinsic::CheckIndex { .. } | Intrinsic::Require(_)) => true,
                     kind => matches!(kind, OpKind::Control(ControlOp::Assert(_))),
                 }
@@ -39,7 +47,8 @@ pub(crate) fn is_expression(func: &Func, block: Block) -> bool {
 
 fn asked_extent(func: &Func, op: Op) -> Option<(Value, usize)> {
     let (OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim)) = func.kind(op) else { return None };
-    let (shaped, dimension) = (func.operand(op, 0), usize::try_from(func.constant_int(func.operand(op, 1))?).ok()?);
+    let (shaped, dimension) =
+        (func.operand(op, 0), usize::try_from(func.constant_int(func.operand(op, 1))?).ok()?);
     (dimension < func.ty(shaped).rank()).then_some((shaped, dimension))
 }
 
@@ -72,7 +81,11 @@ pub(crate) trait Reader<'f> {
         for (position, &argument) in func.arguments(body).iter().enumerate() {
             if !func.uses(argument).is_empty() {
                 let is_input = position < func.ins_outs(op).0.len();
- let element = if is_input { self.operand(op, position, loops) } else { self.output(op, position, loops) };
+                let element = if is_input {
+                    self.operand(op, position, loops)
+                } else {
+                    self.output(op, position, loops)
+                };
                 self.graph().bind(argument, element);
             }
         }
@@ -86,7 +99,9 @@ pub(crate) trait Reader<'f> {
         let graph = self.graph();
         let guarded = |&value: &Value| {
             let value = graph.scalar(func, value);
-            assertions.iter().rev().fold(value, |value, &assertion| graph.node(Kind::After, &[assertion, value], graph.elem(value)))
+            assertions.iter().rev().fold(value, |value, &assertion| {
+                graph.node(Kind::After, &[assertion, value], graph.elem(value))
+            })
         };
         func.yielded(block).iter().map(guarded).collect()
     }
@@ -95,10 +110,12 @@ pub(crate) trait Reader<'f> {
     fn op(&mut self, op: Op, loops: &[Poly]) -> Option<Expr> {
         let func = self.func();
         let scalars = func.operands(op).iter().filter(|&&operand| func.ty(operand).is_scalar());
-        let operands: SmallVec<[Expr; 4]> = scalars.map(|&operand| self.graph().scalar(func, operand)).collect();
+        let operands: SmallVec<[Expr; 4]> =
+            scalars.map(|&operand| self.graph().scalar(func, operand)).collect();
         let (loc, kind) = (func.op_loc(op), func.kind(op));
         let Some(&result) = func.results(op).first() else {
-            return (*kind != OpKind::Yield).then(|| self.graph().node(Kind::Assert(Rc::new(kind.clone()), loc), &operands, Elem::I1));
+            return (*kind != OpKind::Yield)
+                .then(|| self.graph().node(Kind::Assert(Rc::new(kind.clone()), loc), &operands, Elem::I1));
         };
         let elem = func.ty(result).elem();
         let expr = match kind {
@@ -111,12 +128,19 @@ pub(crate) trait Reader<'f> {
                 let [then, otherwise] = [0, 1].map(|arm| self.block(func.region_block(op, arm), loops)[0]);
                 self.graph().node(Kind::Choice, &[operands[0], then, otherwise], elem)
             }
-            OpKind::Intrinsic(Intrinsic::CheckIndex { dimension }) => self.graph().node(Kind::CheckIndex(*dimension, loc), &operands, elem),
+            OpKind::Intrinsic(Intrinsic::CheckIndex { dimension }) => {
+                self.graph().node(Kind::CheckIndex(*dimension, loc), &operands, elem)
+            }
             OpKind::Scalar(scalar) => {
-                let is_exact = func.op_attribute(op, EXACT).is_some() && self.graph().elem(operands[0]) == Elem::Index;
+                let is_exact =
+                    func.op_attribute(op, EXACT).is_some() && self.graph().elem(operands[0]) == Elem::Index;
                 match scalar {
-                    ScalarOp::DivUI | ScalarOp::FloorDivSI if is_exact => self.graph().node(Kind::Div, &operands, elem),
-                    ScalarOp::CmpI(IntPredicate::Sge) if is_exact && func.constant_int(func.operand(op, 1)) == Some(0) => {
+                    ScalarOp::DivUI | ScalarOp::FloorDivSI if is_exact => {
+                        self.graph().node(Kind::Div, &operands, elem)
+                    }
+                    ScalarOp::CmpI(IntPredicate::Sge)
+                        if is_exact && func.constant_int(func.operand(op, 1)) == Some(0) =>
+                    {
                         self.graph().node(Kind::NonNegative, &operands[..1], elem)
                     }
                     _ => self.graph().node(Kind::Apply(*scalar), &operands, elem),
@@ -144,7 +168,8 @@ impl Graph {
             return expr;
         }
         let known = func.constant(value).map(|scalar| self.constant(scalar));
-        let known = known.or_else(|| self.look_through(func, func.defining_op(value)?, depth.checked_sub(1)?));
+        let known =
+            known.or_else(|| self.look_through(func, func.defining_op(value)?, depth.checked_sub(1)?));
         let expr = known.unwrap_or_else(|| self.intern(Kind::Outside(value), &[], func.ty(value).elem()));
         self.bind(value, expr);
         expr
@@ -158,12 +183,17 @@ impl Graph {
             return Some(self.index(&extent));
         }
         let elem = func.ty(func.result(op)).elem();
-        let OpKind::Scalar(scalar @ (AddI | SubI | MulI | MinSI | MaxSI | IndexCast | DivUI | DivSI | FloorDivSI)) = *func.kind(op) else {
+        let OpKind::Scalar(
+            scalar @ (AddI | SubI | MulI | MinSI | MaxSI | IndexCast | DivUI | DivSI | FloorDivSI),
+        ) = *func.kind(op)
+        else {
             return None;
         };
-        let operands: SmallVec<[Expr; 2]> = func.operands(op).iter().map(|&operand| self.scalar_within(func, operand, depth)).collect();
+        let operands: SmallVec<[Expr; 2]> =
+            func.operands(op).iter().map(|&operand| self.scalar_within(func, operand, depth)).collect();
         let expr = self.node(Kind::Apply(scalar), &operands, elem);
-        let is_opaque = *self.kind(expr) == Kind::Apply(scalar) && !matches!(scalar, MinSI | MaxSI | IndexCast);
+        let is_opaque =
+            *self.kind(expr) == Kind::Apply(scalar) && !matches!(scalar, MinSI | MaxSI | IndexCast);
         let may_wrap = elem == Elem::Index && self.poly_range(&self.poly(expr)).is_none();
         // Writing a long expression out again would cost more than its proofs gain.
         (!is_opaque && !may_wrap && self.reachable([expr]).len() <= LOOK_BACK).then_some(expr)
@@ -203,7 +233,8 @@ impl Graph {
         if let Some(known) = self.shapes.get(&(shaped, dimension)) {
             return known.clone();
         }
-        let derived = depth.checked_sub(1).and_then(|depth| self.derive_extent(func, shaped, dimension, depth));
+        let derived =
+            depth.checked_sub(1).and_then(|depth| self.derive_extent(func, shaped, dimension, depth));
         let extent = derived.unwrap_or_else(|| self.property(shaped, Property::Extent(dimension)));
         if let Some(atom) = extent.as_atom() {
             self.assume_within(atom, 0, MAX_EXTENT);
@@ -217,24 +248,34 @@ impl Graph {
         let (op, kind) = func.producer(shaped)?;
         let shape = func.ty(shaped).shape();
         let size = match kind {
-            Tensor(T::Empty) | MemRef(M::Alloc { .. } | M::Alloca { .. }) => func.mixed(op, [shape])[0][dimension],
-            Tensor(T::ExpandShape { output_shape, .. }) | MemRef(M::ExpandShape { output_shape, .. }) => func.mixed(op, [output_shape])[0][dimension],
+            Tensor(T::Empty) | MemRef(M::Alloc { .. } | M::Alloca { .. }) => {
+                func.mixed(op, [shape])[0][dimension]
+            }
+            Tensor(T::ExpandShape { output_shape, .. }) | MemRef(M::ExpandShape { output_shape, .. }) => {
+                func.mixed(op, [output_shape])[0][dimension]
+            }
             Tensor(T::ExtractSlice(spec)) | MemRef(M::Subview(spec)) => {
                 let sizes = func.slice(op, spec).sizes.into_iter().zip(spec.dropped(shape)?);
                 sizes.filter(|(_, dropped)| !dropped).nth(dimension)?.0
             }
             Tensor(T::CollapseShape(groups)) | MemRef(M::CollapseShape(groups)) => {
-                let extents = groups[dimension].iter().map(|&part| self.extent_within(func, func.operand(op, 0), part, depth));
+                let extents = groups[dimension]
+                    .iter()
+                    .map(|&part| self.extent_within(func, func.operand(op, 0), part, depth));
                 return extents.reduce(|product, extent| &product * &extent);
             }
             _ => {
                 let like = match kind {
                     Tensor(T::Cast) | MemRef(M::Cast) => func.operand(op, 0),
                     Tensor(T::InsertSlice(_) | T::Insert) => func.operand(op, 1),
-                    OpKind::Linalg(LinalgOp::Structured(_)) => *func.ins_outs(op).1.get(func.results(op).iter().position(|&result| result == shaped)?)?,
+                    OpKind::Linalg(LinalgOp::Structured(_)) => *func
+                        .ins_outs(op)
+                        .1
+                        .get(func.results(op).iter().position(|&result| result == shaped)?)?,
                     _ => return None,
                 };
-                return (func.ty(like).rank() == shape.len()).then(|| self.extent_within(func, like, dimension, depth));
+                return (func.ty(like).rank() == shape.len())
+                    .then(|| self.extent_within(func, like, dimension, depth));
             }
         };
         Some(self.mixed_within(func, size, depth))
@@ -247,7 +288,8 @@ impl Graph {
             let candidates = form.maps.iter().zip(func.operands(op)).rev().filter_map(|(map, &operand)| {
                 Some((operand, map.results.iter().position(|result| result.as_dim() == Some(dim))?))
             });
-            let best = candidates.min_by_key(|&(operand, dimension)| func.ty(operand).shape()[dimension].is_none());
+            let best =
+                candidates.min_by_key(|&(operand, dimension)| func.ty(operand).shape()[dimension].is_none());
             let (operand, dimension) = best.expect("the verifier finds every loop's extent");
             self.dim(func, operand, dimension)
         };
@@ -259,14 +301,24 @@ impl Graph {
         let (slice, mut indices) = (func.slice(op, spec), indices.iter());
         let dropped = spec.dropped(func.ty(func.result(op)).shape()).expect("a verified slice");
         let place = |(dimension, dropped): (usize, bool)| {
-            let (offset, stride) = (self.mixed(func, slice.offsets[dimension]), self.mixed(func, slice.strides[dimension]));
-            (!dropped).then(|| indices.next()).flatten().map_or(offset.clone(), |index| &offset + &(index * &stride))
+            let (offset, stride) =
+                (self.mixed(func, slice.offsets[dimension]), self.mixed(func, slice.strides[dimension]));
+            (!dropped)
+                .then(|| indices.next())
+                .flatten()
+                .map_or(offset.clone(), |index| &offset + &(index * &stride))
         };
         dropped.into_iter().enumerate().map(place).collect()
     }
 
     /// Where the element at `indices` of `expanded` lies once its `groups` of dimensions are collapsed.
-    pub fn collapsed_indices(&mut self, func: &Func, expanded: Value, groups: &Reassociation, indices: &[Poly]) -> Vec<Poly> {
+    pub fn collapsed_indices(
+        &mut self,
+        func: &Func,
+        expanded: Value,
+        groups: &Reassociation,
+        indices: &[Poly],
+    ) -> Vec<Poly> {
         let extents = self.dims(func, expanded);
         let step = |linear: Poly, &dimension: &usize| &(&linear * &extents[dimension]) + &indices[dimension];
         groups.iter().map(|group| group.iter().fold(Poly::default(), step)).collect()

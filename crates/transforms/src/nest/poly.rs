@@ -75,7 +75,8 @@ impl Poly {
             for factor in factors {
                 left.remove(left.iter().position(|other| other == factor)?);
             }
-            (term.coefficient % coefficient == 0).then(|| Term { factors: left, coefficient: term.coefficient / coefficient })
+            (term.coefficient % coefficient == 0)
+                .then(|| Term { factors: left, coefficient: term.coefficient / coefficient })
         };
         let whole = if factors.is_empty() { self.constant.div_euclid(coefficient) } else { 0 };
         let quotient = Self::from_terms(self.terms.iter().filter_map(divide_term), whole);
@@ -106,7 +107,10 @@ impl Add for &Poly {
     type Output = Poly;
 
     fn add(self, other: Self) -> Poly {
-        Poly::from_terms(self.terms.iter().chain(&other.terms).cloned(), self.constant.wrapping_add(other.constant))
+        Poly::from_terms(
+            self.terms.iter().chain(&other.terms).cloned(),
+            self.constant.wrapping_add(other.constant),
+        )
     }
 }
 
@@ -138,7 +142,10 @@ impl Mul<i64> for &Poly {
     type Output = Poly;
 
     fn mul(self, scale: i64) -> Poly {
-        let scaled = |term: &Term| Term { factors: term.factors.clone(), coefficient: term.coefficient.wrapping_mul(scale) };
+        let scaled = |term: &Term| Term {
+            factors: term.factors.clone(),
+            coefficient: term.coefficient.wrapping_mul(scale),
+        };
         let terms = self.terms.iter().map(scaled).filter(|term| term.coefficient != 0).collect();
         Poly { terms, constant: self.constant.wrapping_mul(scale) }
     }
@@ -156,7 +163,8 @@ impl Mul for &Poly {
             factors.sort_unstable();
             Term { factors, coefficient: left.coefficient.wrapping_mul(right.coefficient) }
         };
-        let crossed = self.terms.iter().flat_map(|left| other.terms.iter().map(move |right| product(left, right)));
+        let crossed =
+            self.terms.iter().flat_map(|left| other.terms.iter().map(move |right| product(left, right)));
         let scaled = (self * other.constant).terms.into_iter().chain((other * self.constant).terms);
         Poly::from_terms(crossed.chain(scaled), self.constant.wrapping_mul(other.constant))
     }

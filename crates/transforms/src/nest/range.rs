@@ -51,17 +51,23 @@ impl Graph {
     pub(super) fn infer_range(&self, kind: &Kind, operands: &[Expr], elem: Elem) -> Range {
         let operand = |position: usize| self.range(operands[position]);
         let below = |extent: i64| Range { low: 0, high: extent.clamp(1, MAX_EXTENT) - 1 };
-        let hull = || Range { low: operand(1).low.min(operand(2).low), high: operand(1).high.max(operand(2).high) };
+        let hull =
+            || Range { low: operand(1).low.min(operand(2).low), high: operand(1).high.max(operand(2).high) };
         let known = match kind {
             _ if elem.is_float() => None,
             Kind::Constant(scalar) => Some(Range::exactly(scalar.signed())),
             Kind::Property(_, Property::Extent(_)) => Some(Range { low: 0, high: MAX_EXTENT }),
-            Kind::Var(number) => Some(below(self.poly_range(self.extent_of_number(*number)).map_or(i64::MAX, |range| range.high))),
+            Kind::Var(number) => Some(below(
+                self.poly_range(self.extent_of_number(*number)).map_or(i64::MAX, |range| range.high),
+            )),
             Kind::Sum(poly) => self.poly_range(poly),
-            Kind::Div if operand(1).low == operand(1).high && operand(1).low > 0 => {
-                Some(Range { low: operand(0).low.div_euclid(operand(1).low), high: operand(0).high.div_euclid(operand(1).low) })
+            Kind::Div if operand(1).low == operand(1).high && operand(1).low > 0 => Some(Range {
+                low: operand(0).low.div_euclid(operand(1).low),
+                high: operand(0).high.div_euclid(operand(1).low),
+            }),
+            Kind::Div if operand(0).low >= 0 && operand(1).low >= 0 => {
+                Some(Range { low: 0, high: operand(0).high })
             }
-            Kind::Div if operand(0).low >= 0 && operand(1).low >= 0 => Some(Range { low: 0, high: operand(0).high }),
             Kind::CheckIndex(..) => Some(Range { low: 0, high: operand(1).high.max(1) - 1 }),
             Kind::After => Some(operand(1)),
             Kind::Choice | Kind::Apply(ScalarOp::Select) => Some(hull()),
@@ -77,7 +83,9 @@ impl Graph {
         match op {
             IndexCast | ExtSI | TruncI => Some(first),
             IndexCastUI | ExtUI if first.low >= 0 => Some(first),
-            IndexCastUI | ExtUI => Some(Range { low: 0, high: 1_i64.checked_shl(self.elem(operands[0]).bits())? - 1 }),
+            IndexCastUI | ExtUI => {
+                Some(Range { low: 0, high: 1_i64.checked_shl(self.elem(operands[0]).bits())? - 1 })
+            }
             AddI => first.add(last),
             MulI => first.mul(last),
             MinSI => Some(Range { low: first.low.min(last.low), high: first.high.min(last.high) }),
@@ -89,13 +97,19 @@ impl Graph {
     }
 
     fn term_range(&self, term: &Term) -> Option<Range> {
-        term.factors.iter().try_fold(Range::exactly(term.coefficient), |range, &factor| range.mul(self.range(factor)))
+        term.factors
+            .iter()
+            .try_fold(Range::exactly(term.coefficient), |range, &factor| range.mul(self.range(factor)))
     }
 
     /// `None` when the polynomial may wrap.
     pub fn poly_range(&self, poly: &Poly) -> Option<Range> {
-        let plain = poly.terms().iter().try_fold(Range::exactly(poly.constant), |sum, term| sum.add(self.term_range(term)?))?;
-        let folded = self.take_remainder(poly).and_then(|(remainder, rest)| remainder.add(self.poly_range(&rest)?));
+        let plain = poly
+            .terms()
+            .iter()
+            .try_fold(Range::exactly(poly.constant), |sum, term| sum.add(self.term_range(term)?))?;
+        let folded =
+            self.take_remainder(poly).and_then(|(remainder, rest)| remainder.add(self.poly_range(&rest)?));
         Some(folded.map_or(plain, |folded| folded.intersect(plain)))
     }
 
@@ -103,9 +117,12 @@ impl Graph {
     /// returns the range of a multiple of one, and what is left of `poly` without it.
     fn take_remainder(&self, poly: &Poly) -> Option<(Range, Poly)> {
         poly.terms().iter().rev().find_map(|term| {
-            let (&[quotient], Kind::Div) = (&term.factors[..], self.kind(term.factors[0])) else { return None };
+            let (&[quotient], Kind::Div) = (&term.factors[..], self.kind(term.factors[0])) else {
+                return None;
+            };
             let divisor = self.as_constant(self.operands(quotient)[1])?.signed();
-            let scale = term.coefficient.checked_neg().filter(|scale| divisor > 0 && scale % divisor == 0)? / divisor;
+            let scale =
+                term.coefficient.checked_neg().filter(|scale| divisor > 0 && scale % divisor == 0)? / divisor;
             let remainder = &self.poly(self.operands(quotient)[0]) - &(&Poly::from(quotient) * divisor);
             let rest = poly - &(&remainder * scale);
             let range = Range { low: 0, high: divisor - 1 }.mul(Range::exactly(scale))?;
@@ -115,7 +132,9 @@ impl Graph {
 
     /// The largest value that an extent can have, when that is known.
     pub fn static_limit(&self, extent: &Poly) -> Option<i64> {
-        self.poly_range(extent).map(|range| range.high).filter(|&high| extent.as_constant().is_some() || high < 1 << 20)
+        self.poly_range(extent)
+            .map(|range| range.high)
+            .filter(|&high| extent.as_constant().is_some() || high < 1 << 20)
     }
 
     /// Whether a polynomial that has not wrapped is never negative while its loops run.
@@ -128,9 +147,15 @@ impl Graph {
             let (slope, rest) = poly.isolate(var);
             let at_end = || &rest + &(&slope * &(self.extent(var) + -1));
             return !slope.atoms().any(|atom| atom == var)
-                && if self.is_non_negative(&slope) { self.is_non_negative(&rest) } else { self.is_non_negative(&-&slope) && self.is_non_negative(&at_end()) };
+                && if self.is_non_negative(&slope) {
+                    self.is_non_negative(&rest)
+                } else {
+                    self.is_non_negative(&-&slope) && self.is_non_negative(&at_end())
+                };
         }
-        let positive = |term: &Term| term.coefficient > 0 && term.factors.iter().all(|&factor| self.range(factor).low >= 0);
+        let positive = |term: &Term| {
+            term.coefficient > 0 && term.factors.iter().all(|&factor| self.range(factor).low >= 0)
+        };
         poly.constant >= 0 && poly.terms().iter().all(positive)
     }
 

@@ -18,14 +18,20 @@ impl Graph {
                 let quotient = self.div(&self.poly(numerator), &self.poly(divisor));
                 Some(self.index(&quotient))
             }
-            (Kind::NonNegative, &[index]) => self.sign_of(&self.poly(index)).map(|known| self.constant(Scalar::bool(known))),
-            (Kind::Choice | Kind::Apply(ScalarOp::Select), &[condition, then, otherwise]) => match self.as_constant(condition) {
-                Some(known) => Some(if known.bits() == 1 { then } else { otherwise }),
-                None => (then == otherwise && !self.reads_memory(condition)).then_some(then),
-            },
+            (Kind::NonNegative, &[index]) => {
+                self.sign_of(&self.poly(index)).map(|known| self.constant(Scalar::bool(known)))
+            }
+            (Kind::Choice | Kind::Apply(ScalarOp::Select), &[condition, then, otherwise]) => {
+                match self.as_constant(condition) {
+                    Some(known) => Some(if known.bits() == 1 { then } else { otherwise }),
+                    None => (then == otherwise && !self.reads_memory(condition)).then_some(then),
+                }
+            }
             (Kind::Apply(op), _) => self.fold(*op, operands, elem).or_else(|| self.lift(*op, operands, elem)),
             (Kind::CheckIndex(..), &[index, extent]) => self.is_in_range(index, extent).then_some(index),
-            (Kind::Assert(..), &[condition, ..]) => (self.as_constant(condition) == Some(Scalar::bool(true))).then_some(condition),
+            (Kind::Assert(..), &[condition, ..]) => {
+                (self.as_constant(condition) == Some(Scalar::bool(true))).then_some(condition)
+            }
             (Kind::After, &[assertion, value]) => self.as_constant(assertion).map(|_| value),
             _ => None,
         };
@@ -37,13 +43,18 @@ impl Graph {
         let (mut sum, mut atoms) = (Poly::from(poly.constant), atoms.iter());
         for term in poly.terms() {
             let factors = atoms.by_ref().take(term.factors.len());
-            sum = &sum + &factors.fold(Poly::from(term.coefficient), |product, &atom| &product * &self.poly(atom));
+            sum = &sum
+                + &factors.fold(Poly::from(term.coefficient), |product, &atom| &product * &self.poly(atom));
         }
         self.index(&sum)
     }
 
     fn sign_of(&self, poly: &Poly) -> Option<bool> {
-        if self.is_non_negative(poly) { Some(true) } else { self.is_non_negative(&(&-poly + -1)).then_some(false) }
+        if self.is_non_negative(poly) {
+            Some(true)
+        } else {
+            self.is_non_negative(&(&-poly + -1)).then_some(false)
+        }
     }
 
     /// The condition `poly >= 0`, for a polynomial that has not wrapped.
@@ -57,7 +68,8 @@ impl Graph {
     fn is_in_range(&self, index: Expr, extent: Expr) -> bool {
         let range = self.range(index);
         let is_own_loop = self.is_var(index) && *self.extent(index) == self.poly(extent);
-        let is_checked = matches!(self.kind(index), Kind::CheckIndex(..)) && self.operands(index)[1] == extent;
+        let is_checked =
+            matches!(self.kind(index), Kind::CheckIndex(..)) && self.operands(index)[1] == extent;
         is_own_loop || is_checked || (range.low >= 0 && range.high < self.range(extent).low)
     }
 
@@ -77,7 +89,9 @@ impl Graph {
                 return &whole + range.low.div_euclid(divisor);
             }
             // (g * high + low) div (g * d) is high div d when low is below g.
-            for shared in rest.terms().iter().map(|term| gcd(term.coefficient, divisor)).filter(|&shared| shared > 1) {
+            for shared in
+                rest.terms().iter().map(|term| gcd(term.coefficient, divisor)).filter(|&shared| shared > 1)
+            {
                 let (high, low) = rest.divide(&shared.into());
                 if self.is_below(&low, &shared.into()) {
                     return &whole + &self.div(&high, &(divisor / shared).into());
@@ -114,18 +128,24 @@ impl Graph {
 
     fn fold(&mut self, op: ScalarOp, operands: &[Expr], elem: Elem) -> Option<Expr> {
         use ScalarOp::*;
-        let constants: Option<SmallVec<[Scalar; 3]>> = operands.iter().map(|&operand| self.as_constant(operand)).collect();
+        let constants: Option<SmallVec<[Scalar; 3]>> =
+            operands.iter().map(|&operand| self.as_constant(operand)).collect();
         // A transcendental function gives the same bits for a constant as for data only if it is not folded.
         if let Some(constants) = constants.filter(|_| !op.is_transcendental()) {
             return op.eval(&constants, elem).map(|value| self.constant(value));
         }
         let (first, last) = (operands[0], *operands.last()?);
-        let truth = |expr: Expr| self.as_constant(expr).filter(|_| elem == Elem::I1).map(|known| known.bits() == 1);
+        let truth =
+            |expr: Expr| self.as_constant(expr).filter(|_| elem == Elem::I1).map(|known| known.bits() == 1);
         match op {
             AndI | OrI if truth(first) == Some(op == AndI) => Some(last),
             AndI | OrI if truth(last) == Some(op == AndI) => Some(first),
-            MinSI | MaxSI if self.range(first).high <= self.range(last).low => Some(if op == MinSI { first } else { last }),
-            MinSI | MaxSI if self.range(last).high <= self.range(first).low => Some(if op == MinSI { last } else { first }),
+            MinSI | MaxSI if self.range(first).high <= self.range(last).low => {
+                Some(if op == MinSI { first } else { last })
+            }
+            MinSI | MaxSI if self.range(last).high <= self.range(first).low => {
+                Some(if op == MinSI { last } else { first })
+            }
             AbsI if self.range(first).low >= 0 => Some(first),
             _ => None,
         }
@@ -175,10 +195,13 @@ impl Graph {
 
     fn lift_comparison(&mut self, predicate: IntPredicate, left: &Poly, right: &Poly) -> Option<Expr> {
         use IntPredicate::*;
-        let (excess, natural) = (left - right, self.poly_range(left)?.low >= 0 && self.poly_range(right)?.low >= 0);
+        let (excess, natural) =
+            (left - right, self.poly_range(left)?.low >= 0 && self.poly_range(right)?.low >= 0);
         let range = self.poly_range(&excess).filter(|range| range.low > i64::MIN && range.high < i64::MAX)?;
         let margin = match predicate {
-            Eq | Ne if range.low > 0 || range.high < 0 => return Some(self.constant(Scalar::bool(predicate == Ne))),
+            Eq | Ne if range.low > 0 || range.high < 0 => {
+                return Some(self.constant(Scalar::bool(predicate == Ne)));
+            }
             Eq | Ne => return None,
             Ult | Ule | Ugt | Uge if !natural => return None,
             Sge | Uge => excess,

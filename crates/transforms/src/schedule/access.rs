@@ -73,7 +73,10 @@ fn concatenate(b: &mut Builder<'_>, parts: &[Value]) -> (Value, Vec<i64>) {
     let (length, register) = (lane_count(b, left), REGISTER_BYTES / b.ty(left).elem().bytes() as i64);
     let padded = (length + register - 1) / register * register;
     starts.extend(right_starts.into_iter().map(|start| start + padded));
-    let mask = (0..length).chain((length..padded).map(|_| -1)).chain(length..length + lane_count(b, right)).collect();
+    let mask = (0..length)
+        .chain((length..padded).map(|_| -1))
+        .chain(length..length + lane_count(b, right))
+        .collect();
     (shuffle(b, [left, right], mask), starts)
 }
 
@@ -83,11 +86,24 @@ pub(super) fn assemble(b: &mut Builder<'_>, parts: &[Value], picks: &[(usize, us
     let mask: Vec<i64> = picks.iter().map(|&(part, lane)| starts[part] + lane as i64).collect();
     let (count, elem) = (mask.len() as i64, b.ty(whole).elem());
     let register = REGISTER_BYTES / elem.bytes() as i64;
-    let columns = mask.get(1).copied().filter(|&columns| columns > 0 && columns % register == 0 && count % (columns * register) == 0);
-    let is_transpose = |&columns: &i64| lane_count(b, whole) == count && mask.iter().zip(0..).all(|(&from, to)| from == to % (count / columns) * columns + to / (count / columns));
+    let columns = mask
+        .get(1)
+        .copied()
+        .filter(|&columns| columns > 0 && columns % register == 0 && count % (columns * register) == 0);
+    let is_transpose = |&columns: &i64| {
+        lane_count(b, whole) == count
+            && mask
+                .iter()
+                .zip(0..)
+                .all(|(&from, to)| from == to % (count / columns) * columns + to / (count / columns))
+    };
     let Some(columns) = columns.filter(is_transpose) else { return shuffle(b, [whole, whole], mask) };
     let grid = b.value(VectorOp::ShapeCast, &[whole], Type::vector(&[count / columns, columns], elem));
-    let turned = b.value(VectorOp::Transpose { permutation: vec![1, 0] }, &[grid], Type::vector(&[columns, count / columns], elem));
+    let turned = b.value(
+        VectorOp::Transpose { permutation: vec![1, 0] },
+        &[grid],
+        Type::vector(&[columns, count / columns], elem),
+    );
     b.value(VectorOp::ShapeCast, &[turned], Type::vector(&[count], elem))
 }
 
@@ -111,7 +127,11 @@ impl Writer<'_> {
             }
             for &(offset, lane) in &run.members {
                 let within = offset - run.start();
-                picks[lane] = if within < head { (first, within as usize) } else { (first + 1, (within - tail) as usize) };
+                picks[lane] = if within < head {
+                    (first, within as usize)
+                } else {
+                    (first + 1, (within - tail) as usize)
+                };
             }
         }
         let mut alone = alone;
@@ -122,7 +142,11 @@ impl Writer<'_> {
             singles.push(self.emitter.scalar(b, single));
         }
         if !singles.is_empty() {
-            parts.push(b.value(VectorOp::FromElements, &singles, Type::vector(&[singles.len() as i64], elem)));
+            parts.push(b.value(
+                VectorOp::FromElements,
+                &singles,
+                Type::vector(&[singles.len() as i64], elem),
+            ));
         }
         assemble(b, &parts, &picks)
     }
@@ -137,10 +161,15 @@ impl Writer<'_> {
         for run in runs(self.emitter.graph, target, lanes, 1) {
             let address = self.emitter.poly(b, &(&run.base + run.start()));
             if let [(_, lane)] = run.members[..] {
-                let single = b.value(VectorOp::Extract { position: vec![Some(lane as i64)] }, &[value], b.ty(value).elem());
+                let single = b.value(
+                    VectorOp::Extract { position: vec![Some(lane as i64)] },
+                    &[value],
+                    b.ty(value).elem(),
+                );
                 b.store(single, memref, &[address]);
             } else {
-                let part = shuffle(b, [value, value], run.members.iter().map(|&(_, lane)| lane as i64).collect());
+                let part =
+                    shuffle(b, [value, value], run.members.iter().map(|&(_, lane)| lane as i64).collect());
                 b.op(VectorOp::Store, &[part, memref, address], &[]);
             }
         }

@@ -68,7 +68,8 @@ fn schedule_block(func: &mut Func, block: Block, threshold: Option<i64>) {
             let pieces = pieces::split(&mut graph, nest);
             let has_room = group.nests.len() + pieces.len() <= MAX_GROUP;
             if !(has_room && share::join(func, &mut graph, &mut group.nests, &pieces)) {
-                std::mem::replace(&mut group, Group { nests: pieces, ..Group::default() }).emit(func, &mut graph, threshold);
+                std::mem::replace(&mut group, Group { nests: pieces, ..Group::default() })
+                    .emit(func, &mut graph, threshold);
             }
             group.ops.push(op);
         } else if is_dealloc(func, op) {
@@ -84,7 +85,8 @@ fn schedule_block(func: &mut Func, block: Block, threshold: Option<i64>) {
 /// Whether a nest may be put off until after `op`.
 fn is_transparent(func: &Func, op: Op) -> bool {
     let allocates = matches!(func.kind(op), OpKind::MemRef(MemRefOp::Alloc { .. } | MemRefOp::Alloca { .. }));
-    func.regions(op).is_empty() && (allocates || !matches!(func.effects(op), Effects::Reads | Effects::Writes))
+    func.regions(op).is_empty()
+        && (allocates || !matches!(func.effects(op), Effects::Reads | Effects::Writes))
 }
 
 fn schedule_regions(func: &mut Func, op: Op, threshold: Option<i64>) {
@@ -92,11 +94,13 @@ fn schedule_regions(func: &mut Func, op: Op, threshold: Option<i64>) {
     let mut graph = Graph::default();
     match func.kind(op) {
         OpKind::Scf(ScfOp::For) if let Some(nest) = read::nest(func, &mut graph, op) => {
-            Group { ops: vec![op], nests: pieces::split(&mut graph, nest), deallocs: Vec::new() }.emit(func, &mut graph, threshold);
+            Group { ops: vec![op], nests: pieces::split(&mut graph, nest), deallocs: Vec::new() }
+                .emit(func, &mut graph, threshold);
         }
         OpKind::Scf(scf) => {
             let threshold = threshold.filter(|_| *scf != ScfOp::Parallel);
-            (0..func.regions(op).len()).for_each(|index| schedule_block(func, func.region_block(op, index), threshold));
+            (0..func.regions(op).len())
+                .for_each(|index| schedule_block(func, func.region_block(op, index), threshold));
         }
         _ => {}
     }
@@ -108,7 +112,12 @@ impl Group {
         let mut schedule = Schedule { graph, func, scratch: Vec::new() };
         let temporaries = if self.ops.len() > 1 { self.privatise(&mut schedule) } else { Vec::new() };
         let mut steps = match &self.nests[..] {
-            [nest] if threshold.is_some() && let Some((nests, partials)) = schedule.with_partials(nest) => schedule.separately(nests.into(), vec![partials]),
+            [nest]
+                if threshold.is_some()
+                    && let Some((nests, partials)) = schedule.with_partials(nest) =>
+            {
+                schedule.separately(nests.into(), vec![partials])
+            }
             _ => schedule.sequence(self.nests, temporaries),
         };
         if let Some(threshold) = threshold {
@@ -127,15 +136,24 @@ impl Group {
     /// Turns the allocations that only this group touches into scratch, which can shrink to a tile.
     fn privatise(&mut self, schedule: &mut Schedule<'_>) -> Vec<usize> {
         let func = schedule.func;
-        let written = self.nests.iter().flat_map(|nest| &nest.stores).filter_map(|store| schedule.graph.access(store.target));
-        let mut buffers: Vec<Value> = written.filter_map(|(source, _)| if let Source::Storage(buffer) = source { Some(buffer) } else { None }).collect();
+        let written = self
+            .nests
+            .iter()
+            .flat_map(|nest| &nest.stores)
+            .filter_map(|store| schedule.graph.access(store.target));
+        let mut buffers: Vec<Value> = written
+            .filter_map(|(source, _)| if let Source::Storage(buffer) = source { Some(buffer) } else { None })
+            .collect();
         let mut seen = FxHashSet::default();
         buffers.retain(|&buffer| seen.insert(buffer) && read::is_private(func, buffer, &self.ops));
         let privatise = |buffer: Value| {
-            let length = schedule.graph.dims(func, buffer).iter().fold(1.into(), |length, extent| &length * extent);
+            let length =
+                schedule.graph.dims(func, buffer).iter().fold(1.into(), |length, extent| &length * extent);
             let scratch = schedule.new_scratch(func.ty(buffer).elem(), length);
             for nest in &mut self.nests {
-                nest.redirect(schedule.graph, Source::Storage(buffer), |address| (Source::Scratch(scratch), address));
+                nest.redirect(schedule.graph, Source::Storage(buffer), |address| {
+                    (Source::Scratch(scratch), address)
+                });
             }
             scratch
         };

@@ -43,7 +43,10 @@ const NOMINAL: f64 = 1000.0;
 
 /// A guess at the size of `poly`, for ranking strides.
 pub(super) fn magnitude(poly: &Poly) -> f64 {
-    let terms = poly.terms().iter().map(|term| (term.coefficient as f64).abs() * NOMINAL.powi(term.factors.len() as i32));
+    let terms = poly
+        .terms()
+        .iter()
+        .map(|term| (term.coefficient as f64).abs() * NOMINAL.powi(term.factors.len() as i32));
     terms.sum::<f64>() + (poly.constant as f64).abs()
 }
 
@@ -59,7 +62,9 @@ pub(super) fn has_unit_stride(graph: &Graph, load: Expr, var: Expr) -> bool {
 /// Whether neighbouring steps of `var` lie too far apart for one vector load to serve both.
 pub(super) fn has_wide_stride(graph: &Graph, load: Expr, var: Expr) -> bool {
     let stride = stride(graph, load, var).and_then(|stride| stride.as_constant());
-    stride.is_none_or(|stride| stride.unsigned_abs().saturating_mul(graph.elem(load).bytes() as u64) > MAX_GAP_BYTES)
+    stride.is_none_or(|stride| {
+        stride.unsigned_abs().saturating_mul(graph.elem(load).bytes() as u64) > MAX_GAP_BYTES
+    })
 }
 
 /// The variable of a loop over tiles of `size` steps of `var`, and that of the loop within a tile.
@@ -79,13 +84,17 @@ pub(super) fn tile_vars(graph: &mut Graph, extent: &Poly, size: &Poly) -> (Expr,
 /// A tile size near `ideal` and a multiple of `unit`, which divides `extent` if one does.
 pub(super) fn tile_size(extent: &Poly, ideal: i64, unit: i64) -> i64 {
     let ideal = (ideal / unit).max(1);
-    let near = ((ideal + 1) / 2..=ideal + ideal / 2).filter(|size| extent.divide(&(size * unit).into()).1.is(0));
+    let near =
+        ((ideal + 1) / 2..=ideal + ideal / 2).filter(|size| extent.divide(&(size * unit).into()).1.is(0));
     near.min_by_key(|size| (size - ideal).abs()).unwrap_or(ideal) * unit
 }
 
 impl Nest {
     pub fn roots(&self) -> impl Iterator<Item = Expr> {
-        self.assertions.iter().copied().chain(self.stores.iter().flat_map(|store| [store.target, store.value]))
+        self.assertions
+            .iter()
+            .copied()
+            .chain(self.stores.iter().flat_map(|store| [store.target, store.value]))
     }
 
     /// Every load, the targets included.
@@ -111,8 +120,14 @@ impl Nest {
 
     /// The extents that must be positive for the nest to run. A tile within it is never empty.
     pub fn extents(&self, graph: &Graph) -> Vec<Poly> {
-        let is_tile = |extent: &Poly| extent.atoms().any(|atom| self.loops.iter().any(|each| graph.depends_on(atom, each.var)));
-        self.loops.iter().map(|each| graph.extent(each.var).clone()).filter(|extent| !is_tile(extent)).collect()
+        let is_tile = |extent: &Poly| {
+            extent.atoms().any(|atom| self.loops.iter().any(|each| graph.depends_on(atom, each.var)))
+        };
+        self.loops
+            .iter()
+            .map(|each| graph.extent(each.var).clone())
+            .filter(|extent| !is_tile(extent))
+            .collect()
     }
 
     pub fn position(&self, var: Expr) -> usize {
@@ -121,9 +136,14 @@ impl Nest {
 
     pub fn substitute(&mut self, graph: &mut Graph, substitution: &mut Substitution) {
         let stores = self.stores.iter_mut().flat_map(|store| [&mut store.target, &mut store.value]);
-        self.assertions.iter_mut().chain(stores).for_each(|root| *root = graph.substitute(*root, substitution));
+        self.assertions
+            .iter_mut()
+            .chain(stores)
+            .for_each(|root| *root = graph.substitute(*root, substitution));
         for store in &mut self.stores {
-            while let (Kind::After, &[assertion, value]) = (graph.kind(store.value), graph.operands(store.value)) {
+            while let (Kind::After, &[assertion, value]) =
+                (graph.kind(store.value), graph.operands(store.value))
+            {
                 self.assertions.extend((!self.assertions.contains(&assertion)).then_some(assertion));
                 store.value = value;
             }
@@ -149,7 +169,12 @@ impl Nest {
 
     /// Splits the loop of `var` into whole groups of `size` steps, and a nest for the steps left over.
     /// Returns the variables of the groups, of the steps in a group, and of those left over.
-    pub fn strip_mine(&mut self, graph: &mut Graph, var: Expr, size: &Poly) -> ([Expr; 2], Option<(Self, Expr)>) {
+    pub fn strip_mine(
+        &mut self,
+        graph: &mut Graph,
+        var: Expr,
+        size: &Poly,
+    ) -> ([Expr; 2], Option<(Self, Expr)>) {
         let extent = graph.extent(var).clone();
         let count = graph.div(&extent, size);
         let covered = &count * size;
@@ -194,12 +219,21 @@ impl Nest {
     /// Orders the parallel loops so that the first store moves through memory in order.
     pub fn sort_loops(&mut self, graph: &Graph) {
         let key = |each: &Loop| match each.order {
-            Order::Parallel => stride(graph, self.stores[0].target, each.var).map_or(f64::MAX, |stride| magnitude(&stride)),
+            Order::Parallel => {
+                stride(graph, self.stores[0].target, each.var).map_or(f64::MAX, |stride| magnitude(&stride))
+            }
             _ => 0.0,
         };
         // A variable that moves nothing runs at most once, and may as well be outermost.
-        let mut keyed: Vec<(f64, Loop)> = self.loops.iter().map(|each| (key(each), *each)).map(|(key, each)| (if key == 0.0 { f64::MAX } else { key }, each)).collect();
-        keyed.sort_by(|(left_key, left), (right_key, right)| left.order.cmp(&right.order).then(right_key.total_cmp(left_key)));
+        let mut keyed: Vec<(f64, Loop)> = self
+            .loops
+            .iter()
+            .map(|each| (key(each), *each))
+            .map(|(key, each)| (if key == 0.0 { f64::MAX } else { key }, each))
+            .collect();
+        keyed.sort_by(|(left_key, left), (right_key, right)| {
+            left.order.cmp(&right.order).then(right_key.total_cmp(left_key))
+        });
         self.loops = keyed.into_iter().map(|(_, each)| each).collect();
     }
 
@@ -211,11 +245,18 @@ impl Nest {
             let walks_as_one = |poly: &Poly| poly.isolate(outer.var).0 == &poly.isolate(inner.var).0 * &width;
             let is_mergeable = |&expr: &Expr| match graph.kind(expr) {
                 Kind::Sum(poly) => walks_as_one(poly),
-                _ => !graph.operands(expr).iter().any(|&operand| operand == outer.var || operand == inner.var),
+                _ => {
+                    !graph.operands(expr).iter().any(|&operand| operand == outer.var || operand == inner.var)
+                }
             };
-            let is_bare = self.stores.iter().any(|store| store.value == outer.var || store.value == inner.var);
+            let is_bare =
+                self.stores.iter().any(|store| store.value == outer.var || store.value == inner.var);
             let is_ragged = width.atoms().any(|atom| graph.depends_on(atom, outer.var));
-            if outer.order == inner.order && !is_bare && !is_ragged && graph.reachable(self.roots()).iter().all(is_mergeable) {
+            if outer.order == inner.order
+                && !is_bare
+                && !is_ragged
+                && graph.reachable(self.roots()).iter().all(is_mergeable)
+            {
                 let merged = graph.new_var(graph.extent(outer.var) * &width);
                 let zero = graph.index(&0.into());
                 self.loops.splice(position - 1..=position, [Loop { var: merged, ..inner }]);

@@ -31,14 +31,21 @@ impl Writer<'_> {
         let bytes = graph.elem(load).bytes() as i64;
         b.ty(table).element_count().is_none_or(|count| count > CACHED_BYTES / bytes).then_some(())?;
         let indices: Vec<Expr> = address.atoms().filter(|&atom| graph.reads_memory(atom)).collect();
-        let depths: Option<Vec<(usize, Expr)>> = indices.iter().flat_map(|&index| graph.vars(index)).map(|&var| Some((self.emitter.depth_of(var)?, var))).collect();
+        let depths: Option<Vec<(usize, Expr)>> = indices
+            .iter()
+            .flat_map(|&index| graph.vars(index))
+            .map(|&var| Some((self.emitter.depth_of(var)?, var)))
+            .collect();
         let (depth, ahead) = depths?.into_iter().max()?;
 
         let mut within: Vec<Expr> = graph.vars(load).to_vec();
         within.retain(|&var| self.emitter.depth_of(var).is_none_or(|other| other > depth));
         let mut span = 1;
         for &var in &within {
-            let slope = graph.slope(&address, var)?.as_constant().filter(|slope| (0..=MAX_ROW_BYTES).contains(slope))?;
+            let slope = graph
+                .slope(&address, var)?
+                .as_constant()
+                .filter(|slope| (0..=MAX_ROW_BYTES).contains(slope))?;
             span += slope * (graph.static_limit(graph.extent(var)).unwrap_or(2).min(MAX_ROW_BYTES) - 1);
         }
         (lanes.points.len() > 1).then_some(())?;
@@ -48,7 +55,9 @@ impl Writer<'_> {
         let start = self.look_ahead(&start, ahead, (LINES_AHEAD / lines).min(32))?;
 
         // A row that is not a whole number of lines may end in one more.
-        let offsets = (0..lines).map(|line| line * LINE_BYTES).chain((row_bytes % LINE_BYTES != 0 && LINE_BYTES % row_bytes != 0).then_some(row_bytes - bytes));
+        let offsets = (0..lines)
+            .map(|line| line * LINE_BYTES)
+            .chain((row_bytes % LINE_BYTES != 0 && LINE_BYTES % row_bytes != 0).then_some(row_bytes - bytes));
         for offset in offsets {
             let address = self.emitter.graph.index(&(&start + offset / bytes));
             Emitter::hoisted(self, b, address, PREFETCHED, |this, b| {

@@ -20,8 +20,11 @@ const STRIP_COLUMNS: i64 = 1024;
 
 /// How a store folds a value into its target, where the order of folding is free.
 pub(super) fn as_combiner(graph: &Graph, nest: &Nest, store: &Store) -> Option<(Combiner, Expr)> {
-    let (&Kind::Apply(op), &[left, right]) = (graph.kind(store.value), graph.operands(store.value)) else { return None };
-    let combiner = Combiner::ALL.into_iter().find(|combiner| combiner.scalar_op(graph.elem(store.value)) == op)?;
+    let (&Kind::Apply(op), &[left, right]) = (graph.kind(store.value), graph.operands(store.value)) else {
+        return None;
+    };
+    let combiner =
+        Combiner::ALL.into_iter().find(|combiner| combiner.scalar_op(graph.elem(store.value)) == op)?;
     let folded = if left == store.target { right } else { (right == store.target).then_some(left)? };
     let reads = graph.reachable(nest.assertions.iter().copied().chain([folded]));
     (!reads.into_iter().any(|read| nest.is_target(read))).then_some((combiner, folded))
@@ -49,10 +52,16 @@ pub(super) fn identity(combiner: Combiner, elem: Elem) -> Scalar {
 /// The first reduction loop, if memory is laid out with it outermost, as in the sums of columns.
 pub(super) fn leading_reduction(graph: &Graph, nest: &Nest) -> Option<Expr> {
     let var = nest.loops.iter().find(|each| each.order == Order::Reduction)?.var;
-    let loads = nest.data(graph).into_iter().filter(|&expr| graph.access(expr).is_some() && graph.depends_on(expr, var));
+    let loads = nest
+        .data(graph)
+        .into_iter()
+        .filter(|&expr| graph.access(expr).is_some() && graph.depends_on(expr, var));
     let load = loads.max_by_key(|&load| graph.vars(load).len())?;
     let reach = |var: Expr| stride(graph, load, var).map(|stride| magnitude(&stride));
-    let is_inside = |each: &Loop| each.order == Order::Reduction || reach(each.var).zip(reach(var)).is_some_and(|(inner, outer)| 0.0 < inner && inner < outer);
+    let is_inside = |each: &Loop| {
+        each.order == Order::Reduction
+            || reach(each.var).zip(reach(var)).is_some_and(|(inner, outer)| 0.0 < inner && inner < outer)
+    };
     (nest.loops[0].order != Order::Sequential && nest.loops.iter().all(is_inside)).then_some(var)
 }
 
@@ -60,9 +69,18 @@ pub(super) fn leading_reduction(graph: &Graph, nest: &Nest) -> Option<Expr> {
 /// columns, which is `across` unless that was tiled.
 pub(super) fn in_row_strips(graph: &mut Graph, nest: &mut Nest, mut across: Expr) -> Expr {
     let [.., columns, rows] = nest.loops[..] else { return across };
-    let exceeds = |graph: &Graph, var: Expr, size: i64| graph.static_limit(graph.extent(var)).is_none_or(|limit| limit > size);
-    let is_far = |&load: &Expr| stride(graph, load, rows.var).is_some_and(|stride| magnitude(&stride) >= 64.0) && graph.depends_on(load, across);
-    if columns.var != across || !exceeds(graph, rows.var, 4 * STRIP_ROWS) || !exceeds(graph, across, 32) || !nest.data(graph).iter().any(is_far) {
+    let exceeds = |graph: &Graph, var: Expr, size: i64| {
+        graph.static_limit(graph.extent(var)).is_none_or(|limit| limit > size)
+    };
+    let is_far = |&load: &Expr| {
+        stride(graph, load, rows.var).is_some_and(|stride| magnitude(&stride) >= 64.0)
+            && graph.depends_on(load, across)
+    };
+    if columns.var != across
+        || !exceeds(graph, rows.var, 4 * STRIP_ROWS)
+        || !exceeds(graph, across, 32)
+        || !nest.data(graph).iter().any(is_far)
+    {
         return across;
     }
     if exceeds(graph, across, 2 * STRIP_COLUMNS) {
@@ -82,11 +100,16 @@ impl Schedule<'_> {
         nest.merge_loops(graph);
         let (var, &[store]) = (leading_reduction(graph, &nest)?, &nest.stores[..]) else { return None };
         let ((combiner, term), elem) = (as_combiner(graph, &nest, &store)?, graph.elem(store.value));
-        let kept: Vec<Loop> = nest.loops.iter().copied().filter(|each| each.order == Order::Parallel).collect();
+        let kept: Vec<Loop> =
+            nest.loops.iter().copied().filter(|each| each.order == Order::Parallel).collect();
         let (address, totals) = dense(graph, &kept);
         let totals = totals.as_constant().filter(|&totals| totals <= MAX_TOTALS)?;
-        let others = nest.loops.iter().filter(|each| each.var != var).map(|each| magnitude(graph.extent(each.var)));
-        let (extent, least) = (graph.extent(var).clone(), (MIN_TERMS as f64 / others.product::<f64>()).max(2.0 * STRIP_ROWS as f64) as i64);
+        let others =
+            nest.loops.iter().filter(|each| each.var != var).map(|each| magnitude(graph.extent(each.var)));
+        let (extent, least) = (
+            graph.extent(var).clone(),
+            (MIN_TERMS as f64 / others.product::<f64>()).max(2.0 * STRIP_ROWS as f64) as i64,
+        );
         extent.as_constant().is_none_or(|extent| extent >= 2 * least).then_some(())?;
 
         let even = graph.div_ceil(&extent, &PARTIALS.into());
@@ -97,14 +120,27 @@ impl Schedule<'_> {
         let scratch = self.new_scratch(elem, (PARTIALS * pitch).into());
         let graph = &mut *self.graph;
         let partial = graph.load(Source::Scratch(scratch), &[&address + &(&Poly::from(part) * pitch)], elem);
-        let mut update = |target: Expr, term: Expr| vec![Store { target, value: graph.node(Kind::Apply(combiner.scalar_op(elem)), &[target, term], elem) }];
+        let mut update = |target: Expr, term: Expr| {
+            vec![Store {
+                target,
+                value: graph.node(Kind::Apply(combiner.scalar_op(elem)), &[target, term], elem),
+            }]
+        };
         let (filled, folded) = (update(partial, term), update(store.target, partial));
         let cleared = vec![Store { target: partial, value: graph.constant(identity(combiner, elem)) }];
 
         let [across, down] = [Order::Parallel, Order::Reduction].map(|order| [Loop { var: part, order }]);
-        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest { origin: nest.origin, loops, assertions: Vec::new(), stores };
+        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest {
+            origin: nest.origin,
+            loops,
+            assertions: Vec::new(),
+            stores,
+        };
         let mut fill = Nest { stores: filled, loops: [&across[..], &nest.loops].concat(), ..nest.clone() };
         fill.replace_loop(graph, var, &[step], &(&(&Poly::from(part) * &size) + &step.into()));
-        Some(([plain([&across[..], &kept].concat(), cleared), fill, plain([&kept[..], &down].concat(), folded)], scratch))
+        Some((
+            [plain([&across[..], &kept].concat(), cleared), fill, plain([&kept[..], &down].concat(), folded)],
+            scratch,
+        ))
     }
 }

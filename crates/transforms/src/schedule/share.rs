@@ -58,13 +58,22 @@ fn can_interleave(func: &Func, graph: &Graph, earlier: &Nest, later: &Nest) -> O
 pub(super) fn join(func: &Func, graph: &mut Graph, group: &mut Vec<Nest>, pieces: &[Nest]) -> bool {
     let mut joined: Vec<Nest> = group.iter().chain(pieces).cloned().collect();
     let has_no_rows = |nest: &Nest| leading_reduction(graph, nest).is_some();
-    if group.is_empty() || pieces.is_empty() || joined.iter().any(has_no_rows) || align_rows(graph, &mut joined).is_none() {
+    if group.is_empty()
+        || pieces.is_empty()
+        || joined.iter().any(has_no_rows)
+        || align_rows(graph, &mut joined).is_none()
+    {
         return false;
     }
-    let is_one_op = |nests: &[Nest]| nests.windows(2).all(|pair| pair[0].origin != pair[1].origin || row_var(&pair[0]) == row_var(&pair[1]));
+    let is_one_op = |nests: &[Nest]| {
+        nests
+            .windows(2)
+            .all(|pair| pair[0].origin != pair[1].origin || row_var(&pair[0]) == row_var(&pair[1]))
+    };
     let (earlier, later) = joined.split_at(group.len());
     let pairs = earlier.iter().flat_map(|earlier| later.iter().map(move |later| (earlier, later)));
-    let related: Option<Vec<bool>> = pairs.map(|(earlier, later)| can_interleave(func, graph, earlier, later)).collect();
+    let related: Option<Vec<bool>> =
+        pairs.map(|(earlier, later)| can_interleave(func, graph, earlier, later)).collect();
     let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true));
     if gains {
         *group = joined;
@@ -74,12 +83,14 @@ pub(super) fn join(func: &Func, graph: &mut Graph, group: &mut Vec<Nest>, pieces
 
 /// Where a reshape lies between nests, one nest's row is several of another's: groups those.
 fn align_rows(graph: &mut Graph, nests: &mut [Nest]) -> Option<()> {
-    let extents: Vec<Poly> = nests.iter().map(|nest| Some(graph.extent(row_var(nest)?).clone())).collect::<Option<_>>()?;
+    let extents: Vec<Poly> =
+        nests.iter().map(|nest| Some(graph.extent(row_var(nest)?).clone())).collect::<Option<_>>()?;
     let rows_per_row = |extent: &Poly, rows: &Poly| {
         let (factor, left_over) = extent.divide(rows);
         if extent == rows { Some(1) } else { factor.as_constant().filter(|_| left_over.is(0)) }
     };
-    let rows = extents.iter().find(|rows| extents.iter().all(|extent| rows_per_row(extent, rows).is_some()))?;
+    let rows =
+        extents.iter().find(|rows| extents.iter().all(|extent| rows_per_row(extent, rows).is_some()))?;
     let mut split: Vec<(Expr, [Expr; 2])> = Vec::new();
     for (nest, extent) in nests.iter_mut().zip(&extents).filter(|(_, extent)| *extent != rows) {
         let (var, factor) = (row_var(nest)?, rows_per_row(extent, rows)?);
@@ -98,19 +109,30 @@ impl Schedule<'_> {
         let mut runs: Vec<Vec<Nest>> = Vec::new();
         for nest in nests {
             match runs.last_mut() {
-                Some(run) if run.iter().all(|earlier| can_interleave(self.func, self.graph, earlier, &nest).is_some()) => run.push(nest),
+                Some(run)
+                    if run
+                        .iter()
+                        .all(|earlier| can_interleave(self.func, self.graph, earlier, &nest).is_some()) =>
+                {
+                    run.push(nest)
+                }
                 _ => runs.push(vec![nest]),
             }
         }
         let mut owned = vec![Vec::new(); runs.len()];
         temporaries.retain(|&scratch| {
-            let mut users = (0..runs.len()).filter(|&number| self.scratch_row(&runs[number], scratch).is_some());
+            let mut users =
+                (0..runs.len()).filter(|&number| self.scratch_row(&runs[number], scratch).is_some());
             let sole = users.next().filter(|&number| users.next().is_none() && runs[number].len() > 1);
             sole.inspect(|&number| owned[number].push(scratch)).is_none()
         });
         let mut steps: Vec<Step> = temporaries.into_iter().map(Step::Declare).collect();
         for (run, temporaries) in runs.into_iter().zip(owned) {
-            steps.extend(if run.len() > 1 { self.share_rows(run, temporaries) } else { self.separately(run, temporaries) });
+            steps.extend(if run.len() > 1 {
+                self.share_rows(run, temporaries)
+            } else {
+                self.separately(run, temporaries)
+            });
         }
         steps
     }
@@ -123,8 +145,11 @@ impl Schedule<'_> {
     /// `None` if the nests do not touch the scratch; otherwise its row length, if they all keep to one.
     fn scratch_row(&self, nests: &[Nest], scratch: usize) -> Option<Option<Poly>> {
         let graph = &*self.graph;
-        let accesses = nests.iter().flat_map(|nest| nest.accesses(graph).into_iter().map(move |load| (nest, load)));
-        let lengths = accesses.filter(|&(_, load)| *graph.kind(load) == Kind::Load(Source::Scratch(scratch))).map(|(nest, load)| row_length(graph, nest, load));
+        let accesses =
+            nests.iter().flat_map(|nest| nest.accesses(graph).into_iter().map(move |load| (nest, load)));
+        let lengths = accesses
+            .filter(|&(_, load)| *graph.kind(load) == Kind::Load(Source::Scratch(scratch)))
+            .map(|(nest, load)| row_length(graph, nest, load));
         lengths.reduce(|one, other| one.filter(|one| Some(one) == other.as_ref()))
     }
 
@@ -135,7 +160,11 @@ impl Schedule<'_> {
             return self.separately(nests, temporaries);
         }
         let (tile, row) = tile_vars(self.graph, &extent, &rows);
-        let (within, position) = if rows.is(1) { (Poly::default(), Poly::from(tile)) } else { (row.into(), &(&tile.into() * &rows) + &row.into()) };
+        let (within, position) = if rows.is(1) {
+            (Poly::default(), Poly::from(tile))
+        } else {
+            (row.into(), &(&tile.into() * &rows) + &row.into())
+        };
 
         let (mut outside, mut inside) = (Vec::new(), Vec::new());
         for scratch in temporaries {
@@ -143,11 +172,14 @@ impl Schedule<'_> {
                 outside.push(Step::Declare(scratch));
                 continue;
             };
-            let held = if length.as_constant().is_some() { rows.clone() } else { self.graph.min(&rows, &extent) };
+            let held =
+                if length.as_constant().is_some() { rows.clone() } else { self.graph.min(&rows, &extent) };
             self.scratch[scratch].length = &length * &held;
             for nest in &mut nests {
                 let (source, var) = (Source::Scratch(scratch), nest.loops[0].var);
-                nest.redirect(self.graph, source, |address| (source, &address.isolate(var).1 + &(&length * &within)));
+                nest.redirect(self.graph, source, |address| {
+                    (source, &address.isolate(var).1 + &(&length * &within))
+                });
             }
             inside.push(scratch);
         }
@@ -161,20 +193,48 @@ impl Schedule<'_> {
 
     fn rows_per_tile(&mut self, nests: &[Nest], extent: &Poly, has_temporaries: bool) -> Poly {
         let graph = &*self.graph;
-        let bytes_of = |nest: &Nest| nest.loops[1..].iter().fold(Poly::from(graph.elem(nest.stores[0].value).bytes() as i64), |bytes, each| &bytes * graph.extent(each.var));
+        let bytes_of = |nest: &Nest| {
+            nest.loops[1..]
+                .iter()
+                .fold(Poly::from(graph.elem(nest.stores[0].value).bytes() as i64), |bytes, each| {
+                    &bytes * graph.extent(each.var)
+                })
+        };
         let row_bytes = nests.iter().fold(Poly::default(), |bytes, nest| &bytes + &bytes_of(nest));
         let transposes = |nest: &Nest| {
-            let crosses = |&load: &Expr| has_unit_stride(graph, load, nest.loops[0].var) && nest.loops[1..].iter().any(|each| graph.depends_on(load, each.var) && has_wide_stride(graph, load, each.var));
+            let crosses = |&load: &Expr| {
+                has_unit_stride(graph, load, nest.loops[0].var)
+                    && nest.loops[1..].iter().any(|each| {
+                        graph.depends_on(load, each.var) && has_wide_stride(graph, load, each.var)
+                    })
+            };
             nest.data(graph).iter().any(crosses)
         };
-        let is_plain = |nest: &Nest| !nest.reduces() && !nest.data(graph).iter().any(|&expr| is_routine(graph, expr));
-        let second = |nest: &Nest| nest.loops.get(1).filter(|each| each.order == Order::Parallel).map(|each| graph.extent(each.var));
-        let goes_deeper = nests.iter().all(|nest| second(nest).is_some() && second(nest) == second(&nests[0]));
+        let is_plain =
+            |nest: &Nest| !nest.reduces() && !nest.data(graph).iter().any(|&expr| is_routine(graph, expr));
+        let second = |nest: &Nest| {
+            nest.loops.get(1).filter(|each| each.order == Order::Parallel).map(|each| graph.extent(each.var))
+        };
+        let goes_deeper =
+            nests.iter().all(|nest| second(nest).is_some() && second(nest) == second(&nests[0]));
         match row_bytes.as_constant() {
-            bytes if nests.iter().any(transposes) => tile_size(extent, TILE_BYTES / bytes.unwrap_or(TILE_BYTES).max(1), TRANSPOSED_ROWS).into(),
+            bytes if nests.iter().any(transposes) => {
+                tile_size(extent, TILE_BYTES / bytes.unwrap_or(TILE_BYTES).max(1), TRANSPOSED_ROWS).into()
+            }
             // Pieces that only fill a row between them write it best from end to end.
-            bytes if !has_temporaries && nests.iter().all(is_plain) && bytes.is_none_or(|bytes| bytes >= 32) => 1.into(),
-            Some(bytes) => tile_size(extent, TILE_BYTES / bytes.max(1), if TILE_BYTES / bytes.max(1) >= 32 { 16 } else { 1 }).into(),
+            bytes
+                if !has_temporaries
+                    && nests.iter().all(is_plain)
+                    && bytes.is_none_or(|bytes| bytes >= 32) =>
+            {
+                1.into()
+            }
+            Some(bytes) => tile_size(
+                extent,
+                TILE_BYTES / bytes.max(1),
+                if TILE_BYTES / bytes.max(1) >= 32 { 16 } else { 1 },
+            )
+            .into(),
             None if goes_deeper => 1.into(),
             None => {
                 let row_bytes = self.graph.max(&row_bytes, &1.into());
@@ -183,4 +243,3 @@ impl Schedule<'_> {
         }
     }
 }
-

@@ -41,16 +41,32 @@ impl From<Loop> for Counter {
 pub(super) enum Step {
     Loop(Counter, Vec<Step>),
     /// Parallel loops, taken as one and cut into chunks for threads. One chunk runs inline.
-    Threads { counters: Vec<Counter>, chunks: Poly, body: Vec<Step> },
+    Threads {
+        counters: Vec<Counter>,
+        chunks: Poly,
+        body: Vec<Step>,
+    },
     /// Runs if all of `extents` are positive. No load is hoisted out of it.
-    Guard { origin: Op, extents: Vec<Poly>, body: Vec<Step> },
+    Guard {
+        origin: Op,
+        extents: Vec<Poly>,
+        body: Vec<Step>,
+    },
     /// Says that the scratch is live within the steps beside this one.
     Declare(usize),
     /// The nest's statement for all values of the `lanes` at once. Its reductions keep their totals in
     /// registers across the `reductions` loops. The nest's own list of loops is not consulted.
-    Block { nest: Nest, reductions: Vec<Counter>, lanes: Vec<Loop> },
+    Block {
+        nest: Nest,
+        reductions: Vec<Counter>,
+        lanes: Vec<Loop>,
+    },
     /// A wide routine on `length` elements from each of the loads in `strips`, of which the last is written.
-    Routine { op: ScalarOp, strips: Vec<Expr>, length: Poly },
+    Routine {
+        op: ScalarOp,
+        strips: Vec<Expr>,
+        length: Poly,
+    },
 }
 
 /// Wraps `body` in `loops`, outermost first.

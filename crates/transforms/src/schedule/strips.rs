@@ -1,7 +1,7 @@
 //! Hands what 128-bit code does badly to the runtime's wide routines, one cache-sized strip at a time.
 
-use tensorlift_ir::ops::ScalarOp;
 use tensorlift_ir::Elem;
+use tensorlift_ir::ops::ScalarOp;
 
 use super::nest::{Loop, Nest, Order, Store, stride, tile_size};
 use super::step::{Schedule, Step, nested};
@@ -16,7 +16,11 @@ const MAX_ROUTINES: usize = 16;
 pub(super) fn is_routine(graph: &Graph, expr: Expr) -> bool {
     let Kind::Apply(op) = *graph.kind(expr) else { return false };
     let types = [graph.elem(graph.operands(expr)[0]), graph.elem(expr)];
-    op.is_transcendental() || matches!((op, types), (ScalarOp::ExtF, [Elem::F16, Elem::F32]) | (ScalarOp::TruncF, [Elem::F32, Elem::F16]))
+    op.is_transcendental()
+        || matches!(
+            (op, types),
+            (ScalarOp::ExtF, [Elem::F16, Elem::F32]) | (ScalarOp::TruncF, [Elem::F32, Elem::F16])
+        )
 }
 
 /// Spells `f16` arithmetic as what it means, so that its conversions can run as routines.
@@ -24,7 +28,9 @@ fn widen_halves(graph: &mut Graph, nest: &mut Nest) {
     use ScalarOp::*;
     let mut widened = Substitution::default();
     for expr in nest.data(graph) {
-        if let (&Kind::Apply(op @ (AddF | SubF | MulF | DivF | Sqrt)), Elem::F16) = (graph.kind(expr), graph.elem(expr)) {
+        if let (&Kind::Apply(op @ (AddF | SubF | MulF | DivF | Sqrt)), Elem::F16) =
+            (graph.kind(expr), graph.elem(expr))
+        {
             let mut operands = graph.operands(expr).to_vec();
             for operand in &mut operands {
                 let half = graph.substitute(*operand, &mut widened);
@@ -39,7 +45,9 @@ fn widen_halves(graph: &mut Graph, nest: &mut Nest) {
 
 /// The address of each point of `loops` in a dense array, and the array's length.
 pub(super) fn dense(graph: &Graph, loops: &[Loop]) -> (Poly, Poly) {
-    let step = |(address, length): (Poly, Poly), each: &Loop| (&address + &(&length * &each.var.into()), &length * graph.extent(each.var));
+    let step = |(address, length): (Poly, Poly), each: &Loop| {
+        (&address + &(&length * &each.var.into()), &length * graph.extent(each.var))
+    };
     loops.iter().rev().fold((0.into(), 1.into()), step)
 }
 
@@ -47,7 +55,9 @@ pub(super) fn dense(graph: &Graph, loops: &[Loop]) -> (Poly, Poly) {
 fn as_strip(graph: &mut Graph, load: Expr, loops: &[Loop]) -> Option<Expr> {
     let ((source, address), (offset, _)) = (graph.access(load)?, dense(graph, loops));
     let start = &address - &offset;
-    let is_dense = loops.iter().all(|each| stride(graph, load, each.var).is_some() && !start.atoms().any(|atom| graph.depends_on(atom, each.var)));
+    let is_dense = loops.iter().all(|each| {
+        stride(graph, load, each.var).is_some() && !start.atoms().any(|atom| graph.depends_on(atom, each.var))
+    });
     is_dense.then(|| graph.load(source, &[start], graph.elem(load)))
 }
 
@@ -61,15 +71,24 @@ impl Schedule<'_> {
             widen_halves(self.graph, &mut nest);
         }
         let origin = nest.origin;
-        Some(Step::Guard { origin, extents, body: self.in_strips(&nest).unwrap_or_else(|| self.unroll(nest)) })
+        Some(Step::Guard {
+            origin,
+            extents,
+            body: self.in_strips(&nest).unwrap_or_else(|| self.unroll(nest)),
+        })
     }
 
     /// The first op that a routine can do for a whole strip, which none can that needs a running total.
     fn next_routine(&self, nest: &Nest, strip: &[Loop]) -> Option<Expr> {
         let graph = &*self.graph;
-        let is_ready = |expr: Expr| !nest.reduces() || !graph.reachable([expr]).into_iter().any(|read| nest.is_target(read));
+        let is_ready = |expr: Expr| {
+            !nest.reduces() || !graph.reachable([expr]).into_iter().any(|read| nest.is_target(read))
+        };
         let fills_strip = |expr: Expr| strip.last().is_some_and(|last| graph.depends_on(expr, last.var));
-        graph.unconditional(nest.stores.iter().map(|store| store.value)).into_iter().find(|&expr| is_routine(graph, expr) && fills_strip(expr) && is_ready(expr))
+        graph
+            .unconditional(nest.stores.iter().map(|store| store.value))
+            .into_iter()
+            .find(|&expr| is_routine(graph, expr) && fills_strip(expr) && is_ready(expr))
     }
 
     fn in_strips(&mut self, nest: &Nest) -> Option<Vec<Step>> {
@@ -121,10 +140,14 @@ impl Schedule<'_> {
         };
         // An assertion may be what keeps an operand's address or divisor valid, so it goes first.
         if !nest.assertions.is_empty() {
-            let checks = Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
+            let checks =
+                Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
             let mut checked = nest.loops.clone();
             checked.retain(|each| checks.roots().any(|root| self.graph.depends_on(root, each.var)));
-            steps.extend(nested(&checked, vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }]));
+            steps.extend(nested(
+                &checked,
+                vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }],
+            ));
         }
 
         let mut strips = Vec::new();
@@ -132,13 +155,22 @@ impl Schedule<'_> {
             let in_place = as_strip(self.graph, value, &loops);
             strips.extend(in_place.or_else(|| {
                 let target = new_strip(self, self.graph.elem(value), steps);
-                let fill = Nest { origin: nest.origin, loops: loops.clone(), assertions: Vec::new(), stores: vec![Store { target, value }] };
+                let fill = Nest {
+                    origin: nest.origin,
+                    loops: loops.clone(),
+                    assertions: Vec::new(),
+                    stores: vec![Store { target, value }],
+                };
                 steps.push(self.behind_barrier(fill));
                 as_strip(self.graph, target, &loops)
             }));
         }
         let direct = match nest.stores[..] {
-            [Store { target, value }] if value == call && loops.len() == nest.loops.len() && !nest.reduces() => as_strip(self.graph, target, &loops),
+            [Store { target, value }]
+                if value == call && loops.len() == nest.loops.len() && !nest.reduces() =>
+            {
+                as_strip(self.graph, target, &loops)
+            }
             _ => None,
         };
         strips.extend(direct.or_else(|| {
@@ -148,7 +180,11 @@ impl Schedule<'_> {
             nest.substitute(self.graph, &mut stored);
             as_strip(self.graph, result, &loops)
         }));
-        steps.push(Step::Guard { origin: nest.origin, extents: Vec::new(), body: vec![Step::Routine { op, strips, length }] });
+        steps.push(Step::Guard {
+            origin: nest.origin,
+            extents: Vec::new(),
+            body: vec![Step::Routine { op, strips, length }],
+        });
         direct.is_some()
     }
 }

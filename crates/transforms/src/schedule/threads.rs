@@ -23,8 +23,13 @@ impl Schedule<'_> {
         let work = self.work(std::slice::from_ref(&step));
         match step {
             _ if work.as_constant().is_some_and(|work| (0..threshold).contains(&work)) => step,
-            Step::Guard { origin, extents, body } => Step::Guard { origin, extents, body: self.thread(body, threshold) },
-            Step::Loop(counter, body) if counter.each.order != Order::Parallel || self.graph.static_limit(self.graph.extent(counter.each.var)) == Some(1) => {
+            Step::Guard { origin, extents, body } => {
+                Step::Guard { origin, extents, body: self.thread(body, threshold) }
+            }
+            Step::Loop(counter, body)
+                if counter.each.order != Order::Parallel
+                    || self.graph.static_limit(self.graph.extent(counter.each.var)) == Some(1) =>
+            {
                 Step::Loop(counter, self.thread(body, threshold))
             }
             Step::Loop(counter, mut body) => {
@@ -38,7 +43,8 @@ impl Schedule<'_> {
                     body = std::mem::take(inner);
                 }
                 let wanted = self.graph.div(&work, &(threshold / 2).max(1).into());
-                let [limit, wanted] = [self.graph.min(&steps, &MAX_CHUNKS.into()), self.graph.max(&wanted, &1.into())];
+                let [limit, wanted] =
+                    [self.graph.min(&steps, &MAX_CHUNKS.into()), self.graph.max(&wanted, &1.into())];
                 Step::Threads { counters, chunks: self.graph.min(&limit, &wanted), body }
             }
             _ => step,
@@ -46,14 +52,19 @@ impl Schedule<'_> {
     }
 
     fn can_join(&self, counters: &[Counter], next: Counter, body: &[Step]) -> bool {
-        let is_ragged = |atom: Expr| counters.iter().any(|counter| self.graph.depends_on(atom, counter.each.var));
-        next.each.order == Order::Parallel && !self.graph.extent(next.each.var).atoms().any(is_ragged) && self.work(body).as_constant().is_none_or(|work| work >= MIN_STEP_WORK)
+        let is_ragged =
+            |atom: Expr| counters.iter().any(|counter| self.graph.depends_on(atom, counter.each.var));
+        next.each.order == Order::Parallel
+            && !self.graph.extent(next.each.var).atoms().any(is_ragged)
+            && self.work(body).as_constant().is_none_or(|work| work >= MIN_STEP_WORK)
     }
 
     /// A bound on `extent` that can be computed outside all loops.
     fn steps_at_most(&self, extent: &Poly) -> Poly {
         let is_fixed = extent.atoms().all(|atom| self.graph.vars(atom).is_empty());
-        self.graph.static_limit(extent).map_or_else(|| if is_fixed { extent.clone() } else { ENOUGH_STEPS.into() }, Poly::from)
+        self.graph
+            .static_limit(extent)
+            .map_or_else(|| if is_fixed { extent.clone() } else { ENOUGH_STEPS.into() }, Poly::from)
     }
 
     fn work(&self, steps: &[Step]) -> Poly {
@@ -73,7 +84,10 @@ impl Schedule<'_> {
                     _ => 0,
                 };
                 let each: i64 = graph.reachable(nest.roots()).into_iter().map(of_node).sum();
-                lanes.iter().chain(reductions.iter().map(|counter| &counter.each)).fold(each.into(), |work, each| times(work, each.var))
+                lanes
+                    .iter()
+                    .chain(reductions.iter().map(|counter| &counter.each))
+                    .fold(each.into(), |work, each| times(work, each.var))
             }
         };
         steps.iter().fold(Poly::default(), |work, step| &work + &of_step(step))

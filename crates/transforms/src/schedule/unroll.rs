@@ -1,6 +1,5 @@
 //! Picks a nest's lanes, cache tiles and loop order, from the strides of what it reads and writes.
 
-
 use super::access::REGISTER_BYTES;
 use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, stride};
 use super::pieces::narrow_loop;
@@ -28,9 +27,11 @@ impl Shape {
         let loads = nodes.iter().copied().filter(|&expr| graph.access(expr).is_some());
         let moved: Vec<Expr> = loads.chain(nest.stores.iter().map(|store| store.target)).collect();
         let bytes = |&expr: &Expr| graph.elem(expr).bytes() as i64;
-        let (narrowest, widest) = (moved.iter().map(bytes).min().unwrap_or(1), moved.iter().map(bytes).max().unwrap_or(1));
+        let (narrowest, widest) =
+            (moved.iter().map(bytes).min().unwrap_or(1), moved.iter().map(bytes).max().unwrap_or(1));
         let register = REGISTER_BYTES / narrowest;
-        let is_per_lane = |&expr: &Expr| matches!(graph.kind(expr), Kind::CheckIndex(..) | Kind::Div | Kind::Assert(..));
+        let is_per_lane =
+            |&expr: &Expr| matches!(graph.kind(expr), Kind::CheckIndex(..) | Kind::Div | Kind::Assert(..));
         if nodes.iter().any(is_per_lane) || moved.iter().any(|&load| has_wide_stride(graph, load, var)) {
             let lanes = register.clamp(4, 8);
             return Self { register: lanes, unrolled: lanes };
@@ -51,7 +52,8 @@ impl Schedule<'_> {
     pub fn unroll(&mut self, nest: Nest) -> Vec<Step> {
         let graph = &*self.graph;
         // A branch on data is taken lane by lane, and gains nothing from vectors.
-        let branches_on_data = |&expr: &Expr| *graph.kind(expr) == Kind::Choice && graph.reads_memory(graph.operands(expr)[0]);
+        let branches_on_data =
+            |&expr: &Expr| *graph.kind(expr) == Kind::Choice && graph.reads_memory(graph.operands(expr)[0]);
         match nest.loops.last().filter(|_| !nest.data(graph).iter().any(branches_on_data)).copied() {
             Some(Loop { order: Order::Parallel, var }) => self.unroll_elementwise(nest, var),
             Some(Loop { order: Order::Reduction, .. }) => self.unroll_reduction(nest),
@@ -70,7 +72,9 @@ impl Schedule<'_> {
             None => {
                 let mut widths = vec![shape.unrolled, shape.register];
                 widths.dedup();
-                widths.retain(|&width| self.graph.static_limit(self.graph.extent(var)).is_none_or(|limit| limit >= width));
+                widths.retain(|&width| {
+                    self.graph.static_limit(self.graph.extent(var)).is_none_or(|limit| limit >= width)
+                });
                 widths
             }
         }
@@ -79,15 +83,29 @@ impl Schedule<'_> {
     fn unroll_elementwise(&mut self, nest: Nest, inner: Expr) -> Vec<Step> {
         let graph = &*self.graph;
         let (loads, target) = (nest.data(graph), nest.stores[0].target);
-        let outer_loops = || nest.loops.iter().rev().skip(1).filter(|each| each.order == Order::Parallel).map(|each| each.var);
-        let crossing = loads.iter().filter(|&&load| stride(graph, load, inner).is_some_and(|stride| !stride.is(0)) && !has_unit_stride(graph, load, inner));
-        if let Some(across) = crossing.filter_map(|&load| outer_loops().find(|&var| has_unit_stride(graph, load, var))).next() {
+        let outer_loops = || {
+            nest.loops.iter().rev().skip(1).filter(|each| each.order == Order::Parallel).map(|each| each.var)
+        };
+        let crossing = loads.iter().filter(|&&load| {
+            stride(graph, load, inner).is_some_and(|stride| !stride.is(0))
+                && !has_unit_stride(graph, load, inner)
+        });
+        if let Some(across) =
+            crossing.filter_map(|&load| outer_loops().find(|&var| has_unit_stride(graph, load, var))).next()
+        {
             return self.unroll_transposed(nest, across, inner);
         }
 
         let shape = Shape::along(graph, &nest, inner);
         let is_narrow = narrow_loop(graph, &nest).is_some();
-        let mut plan = vec![(inner, if is_narrow { self.fixed_extent(inner).into_iter().collect() } else { self.widths(inner, &shape) })];
+        let mut plan = vec![(
+            inner,
+            if is_narrow {
+                self.fixed_extent(inner).into_iter().collect()
+            } else {
+                self.widths(inner, &shape)
+            },
+        )];
         // Short rows that lie end to end are taken several at a time, to fill whole registers.
         if let Some((width, outer)) = self.fixed_extent(inner).zip(outer_loops().next())
             && (is_narrow || width < shape.register)
@@ -96,22 +114,40 @@ impl Schedule<'_> {
         {
             let register = REGISTER_BYTES / graph.elem(target).bytes() as i64;
             let has_columns = loads.iter().any(|&load| has_unit_stride(graph, load, outer));
-            let rows = if has_columns { register } else { (register / gcd(register, width)).max(2 * register / width) };
-            plan.push((outer, vec![rows.min(MAX_LANES / width).min(self.fixed_extent(outer).unwrap_or(i64::MAX))]));
+            let rows = if has_columns {
+                register
+            } else {
+                (register / gcd(register, width)).max(2 * register / width)
+            };
+            plan.push((
+                outer,
+                vec![rows.min(MAX_LANES / width).min(self.fixed_extent(outer).unwrap_or(i64::MAX))],
+            ));
         }
         self.peel(nest, &plan, Vec::new(), Vec::new())
     }
 
     /// Reads run along `across` and writes along `inner`: a block spans both, and is turned in registers.
     fn unroll_transposed(&mut self, mut nest: Nest, across: Expr, inner: Expr) -> Vec<Step> {
-        let bytes = nest.data(self.graph).into_iter().filter(|&expr| self.graph.access(expr).is_some()).map(|load| self.graph.elem(load).bytes()).min().unwrap_or(1) as i64;
+        let bytes = nest
+            .data(self.graph)
+            .into_iter()
+            .filter(|&expr| self.graph.access(expr).is_some())
+            .map(|load| self.graph.elem(load).bytes())
+            .min()
+            .unwrap_or(1) as i64;
         let edge = REGISTER_BYTES / bytes;
         let moved = nest.loops.remove(nest.position(across));
         nest.loops.insert(nest.loops.len() - 1, moved);
         let short = [across, inner].map(|var| self.fixed_extent(var).filter(|&extent| extent < edge.max(8)));
         let [across_width, inner_width] = short.map(|extent| extent.unwrap_or(edge));
         if short != [None, None] {
-            return self.peel(nest, &[(across, vec![across_width]), (inner, vec![inner_width])], Vec::new(), Vec::new());
+            return self.peel(
+                nest,
+                &[(across, vec![across_width]), (inner, vec![inner_width])],
+                Vec::new(),
+                Vec::new(),
+            );
         }
 
         let ([across_blocks, across_lanes], rows_left) = nest.strip_mine(self.graph, across, &edge.into());
@@ -131,14 +167,20 @@ impl Schedule<'_> {
         nest.loops.retain(|each| !own.contains(&each.var));
         let shared = std::mem::take(&mut nest.loops);
         nest.loops = own.into_iter().map(|var| Loop { var, order: Order::Parallel }).collect();
-        let mut body = self.peel(nest, &[(across_lanes, vec![edge]), (inner_lanes, vec![edge])], Vec::new(), Vec::new());
-        let edges = [columns_left.map(|(rest, _)| (rest, across_lanes)), rows_left.map(|(rest, _)| (rest, inner))];
+        let mut body =
+            self.peel(nest, &[(across_lanes, vec![edge]), (inner_lanes, vec![edge])], Vec::new(), Vec::new());
+        let edges =
+            [columns_left.map(|(rest, _)| (rest, across_lanes)), rows_left.map(|(rest, _)| (rest, inner))];
         for (mut rest, var) in edges.into_iter().flatten() {
             rest.loops.drain(..shared.len());
             let extents = rest.extents(self.graph);
             let origin = rest.origin;
             let widths = if var == inner { vec![4] } else { vec![edge] };
-            body.push(Step::Guard { origin, extents, body: self.peel(rest, &[(var, widths)], Vec::new(), Vec::new()) });
+            body.push(Step::Guard {
+                origin,
+                extents,
+                body: self.peel(rest, &[(var, widths)], Vec::new(), Vec::new()),
+            });
         }
         nested(&shared, body)
     }
@@ -147,29 +189,48 @@ impl Schedule<'_> {
         let graph = &*self.graph;
         let data = nest.data(graph);
         let is_free = nest.stores.iter().all(|store| as_combiner(graph, &nest, store).is_some());
-        let last = |order: Order| nest.loops.iter().rev().find(|each| each.order == order).map(|each| each.var);
+        let last =
+            |order: Order| nest.loops.iter().rev().find(|each| each.order == order).map(|each| each.var);
         let is_long = |var: Expr| self.fixed_extent(var).is_none_or(|extent| extent >= 8);
-        let is_read_along = |var: Expr| data.iter().any(|&load| !nest.is_target(load) && has_unit_stride(graph, load, var));
-        let is_scattered_along = |var: Expr| data.iter().any(|&load| graph.access(load).is_some() && has_wide_stride(graph, load, var));
-        let across = last(Order::Parallel).filter(|_| self.totals_are_plain_data(&nest));
-        let reduced = nest.loops.iter().rev().filter(|each| each.order == Order::Reduction).map(|each| each.var);
-        let along = reduced.clone().find(|&var| is_read_along(var) && is_long(var)).filter(|_| across.is_none_or(is_scattered_along));
-        let plan = match (along.or(last(Order::Reduction).filter(|_| across.is_none())).filter(|_| is_free), across) {
-            (Some(var), _) => {
-                let plan = (var, self.widths(var, &Shape::along(graph, &nest, var)));
-                let moved = nest.loops.remove(nest.position(var));
-                nest.loops.push(moved);
-                Some(plan)
-            }
-            (None, Some(var)) => {
-                let var = in_row_strips(self.graph, &mut nest, var);
-                // Twice the usual totals hide the latency of the update.
-                let shape = Shape::along(self.graph, &nest, var);
-                let doubled = Shape { unrolled: shape.unrolled * if shape.unrolled > shape.register { 2 } else { 1 }, ..shape };
-                Some((var, self.widths(var, &doubled).into_iter().map(|width| width.min(doubled.unrolled)).collect()))
-            }
-            (None, None) => None,
+        let is_read_along =
+            |var: Expr| data.iter().any(|&load| !nest.is_target(load) && has_unit_stride(graph, load, var));
+        let is_scattered_along = |var: Expr| {
+            data.iter().any(|&load| graph.access(load).is_some() && has_wide_stride(graph, load, var))
         };
+        let across = last(Order::Parallel).filter(|_| self.totals_are_plain_data(&nest));
+        let reduced =
+            nest.loops.iter().rev().filter(|each| each.order == Order::Reduction).map(|each| each.var);
+        let along = reduced
+            .clone()
+            .find(|&var| is_read_along(var) && is_long(var))
+            .filter(|_| across.is_none_or(is_scattered_along));
+        let plan =
+            match (along.or(last(Order::Reduction).filter(|_| across.is_none())).filter(|_| is_free), across)
+            {
+                (Some(var), _) => {
+                    let plan = (var, self.widths(var, &Shape::along(graph, &nest, var)));
+                    let moved = nest.loops.remove(nest.position(var));
+                    nest.loops.push(moved);
+                    Some(plan)
+                }
+                (None, Some(var)) => {
+                    let var = in_row_strips(self.graph, &mut nest, var);
+                    // Twice the usual totals hide the latency of the update.
+                    let shape = Shape::along(self.graph, &nest, var);
+                    let doubled = Shape {
+                        unrolled: shape.unrolled * if shape.unrolled > shape.register { 2 } else { 1 },
+                        ..shape
+                    };
+                    Some((
+                        var,
+                        self.widths(var, &doubled)
+                            .into_iter()
+                            .map(|width| width.min(doubled.unrolled))
+                            .collect(),
+                    ))
+                }
+                (None, None) => None,
+            };
         self.peel(nest, plan.as_slice(), Vec::new(), Vec::new())
     }
 
@@ -184,7 +245,13 @@ impl Schedule<'_> {
     }
 
     /// Writes out the nest's loops from the outside in, giving those in `plan` their lanes.
-    fn peel(&mut self, mut nest: Nest, plan: &[(Expr, Widths)], reductions: Vec<Counter>, mut lanes: Vec<Loop>) -> Vec<Step> {
+    fn peel(
+        &mut self,
+        mut nest: Nest,
+        plan: &[(Expr, Widths)],
+        reductions: Vec<Counter>,
+        mut lanes: Vec<Loop>,
+    ) -> Vec<Step> {
         let Some(&each) = nest.loops.first() else { return vec![Step::Block { nest, reductions, lanes }] };
         let widths = plan.iter().find(|(var, _)| *var == each.var).map_or(&[][..], |(_, widths)| widths);
         let width = widths.first().copied().unwrap_or(1);
@@ -209,13 +276,24 @@ impl Schedule<'_> {
             let (origin, extent) = (rest.origin, self.graph.extent(var).clone());
             let body = self.peel(rest, &[plan, &[(var, narrower)]].concat(), reductions, lanes);
             // What was simplified for a tail may be out of range when there is none.
-            steps.extend(if extent.as_constant().is_some() { body } else { vec![Step::Guard { origin, extents: vec![extent], body }] });
+            steps.extend(if extent.as_constant().is_some() {
+                body
+            } else {
+                vec![Step::Guard { origin, extents: vec![extent], body }]
+            });
         }
         steps
     }
 
     /// Like `peel`, with the first loop left a loop.
-    fn peel_counted(&mut self, mut nest: Nest, scale: i64, plan: &[(Expr, Widths)], mut reductions: Vec<Counter>, lanes: Vec<Loop>) -> Vec<Step> {
+    fn peel_counted(
+        &mut self,
+        mut nest: Nest,
+        scale: i64,
+        plan: &[(Expr, Widths)],
+        mut reductions: Vec<Counter>,
+        lanes: Vec<Loop>,
+    ) -> Vec<Step> {
         let each = nest.loops[0];
         if self.fixed_extent(each.var).is_some_and(|extent| extent <= 1) {
             return self.peel(nest, plan, reductions, lanes);

@@ -4,8 +4,8 @@ use tensorlift_ir::ops::{Combiner, IntPredicate, Intrinsic, MemRefOp, Routine, S
 use tensorlift_ir::{Builder, Mixed, Slice, Type, Value};
 
 use super::nest::{Loop, Nest, Order, Store};
-use super::step::{Counter, Scratch, Step};
 use super::reduce::{as_combiner, identity};
+use super::step::{Counter, Scratch, Step};
 use super::vector::{LaneSets, Lanes};
 use crate::nest::{Emitter, Expr, Graph, Kind, Poly, Source, Substitution};
 
@@ -37,7 +37,8 @@ impl Writer<'_> {
                     let Scratch { elem, length } = &self.scratch[number];
                     let mut operands = Vec::new();
                     let shape = Mixed::split(&[self.emitter.mixed(b, length)], &mut operands);
-                    let memref = b.value(MemRefOp::Alloca { zeroed: false }, &operands, Type::memref(&shape, *elem));
+                    let memref =
+                        b.value(MemRefOp::Alloca { zeroed: false }, &operands, Type::memref(&shape, *elem));
                     self.emitter.bind_source(Source::Scratch(number), memref);
                 }
                 Step::Threads { .. } | Step::Block { .. } | Step::Routine { .. } => {}
@@ -109,7 +110,10 @@ impl Writer<'_> {
     }
 
     fn threads(&mut self, b: &mut Builder<'_>, counters: &[Counter], chunks: &Poly, body: &[Step]) {
-        let extents: Vec<Mixed> = counters.iter().map(|counter| self.emitter.mixed(b, &self.emitter.graph.extent(counter.each.var).clone())).collect();
+        let extents: Vec<Mixed> = counters
+            .iter()
+            .map(|counter| self.emitter.mixed(b, &self.emitter.graph.extent(counter.each.var).clone()))
+            .collect();
         let (steps, chunks) = (b.product(&extents), self.emitter.mixed(b, chunks));
         b.parallel_loop(chunks, |b, chunk| {
             Emitter::scoped(self, b, true, |this, b| {
@@ -121,13 +125,21 @@ impl Writer<'_> {
                 });
                 let (counter, inner) = match counters {
                     [only] => (*only, &[][..]),
-                    _ => (Loop { var: this.emitter.graph.new_var(Poly::default()), order: Order::Parallel }.into(), counters),
+                    _ => (
+                        Loop { var: this.emitter.graph.new_var(Poly::default()), order: Order::Parallel }
+                            .into(),
+                        counters,
+                    ),
                 };
                 this.counted(b, counter, Some(range), &[], |this, b, _| {
                     if !inner.is_empty() {
                         let mut rest = Mixed::from(this.emitter.scalar(b, counter.each.var));
                         for (position, (counter, &extent)) in inner.iter().zip(&extents).enumerate().rev() {
-                            let outer = if position == 0 { 0.into() } else { b.index_op(ScalarOp::DivUI, rest, extent) };
+                            let outer = if position == 0 {
+                                0.into()
+                            } else {
+                                b.index_op(ScalarOp::DivUI, rest, extent)
+                            };
                             let whole = b.mul(outer, extent);
                             let within = b.sub(std::mem::replace(&mut rest, outer), whole);
                             this.emitter.bind_var(counter.each.var, b.index(within), 1);
@@ -162,20 +174,31 @@ impl Writer<'_> {
         } else {
             let mut nest = nest.clone();
             let graph = &mut *self.emitter.graph;
-            let vars: Vec<Expr> = reductions.iter().map(|counter| counter.each.var).chain(lanes.vars.iter().copied()).collect();
-            let totals: Vec<Expr> = targets.iter().enumerate().map(|(number, &target)| graph.node(Kind::Carried(number), &vars, graph.elem(target))).collect();
+            let vars: Vec<Expr> =
+                reductions.iter().map(|counter| counter.each.var).chain(lanes.vars.iter().copied()).collect();
+            let totals: Vec<Expr> = targets
+                .iter()
+                .enumerate()
+                .map(|(number, &target)| graph.node(Kind::Carried(number), &vars, graph.elem(target)))
+                .collect();
             let mut carried = Substitution::default();
             targets.iter().zip(&totals).for_each(|(&target, &total)| carried.insert(target, total));
             nest.substitute(graph, &mut carried);
             // An assertion that holds for the whole reduction may be what keeps its target in range.
             for &assertion in &nest.assertions {
-                if !reductions.iter().any(|counter| self.emitter.graph.depends_on(assertion, counter.each.var)) {
+                if !reductions
+                    .iter()
+                    .any(|counter| self.emitter.graph.depends_on(assertion, counter.each.var))
+                {
                     self.assert(b, assertion, &lanes);
                 }
             }
             let initial = self.reread(b, &targets, &lanes);
             self.reduce(b, reductions, &initial, &mut |this, b, running| {
-                totals.iter().zip(running).for_each(|(&total, &value)| this.emitter.bind(total, lanes.set, value));
+                totals
+                    .iter()
+                    .zip(running)
+                    .for_each(|(&total, &value)| this.emitter.bind(total, lanes.set, value));
                 this.statement(b, &nest, &lanes)
             })
         };
@@ -184,7 +207,9 @@ impl Writer<'_> {
 
     /// Loads what an earlier block may have stored, and so must not reuse or hoist.
     fn reread(&mut self, b: &mut Builder<'_>, targets: &[Expr], lanes: &Lanes) -> Vec<Value> {
-        Emitter::scoped(self, b, true, |this, b| targets.iter().map(|&target| this.value(b, target, lanes)).collect())
+        Emitter::scoped(self, b, true, |this, b| {
+            targets.iter().map(|&target| this.value(b, target, lanes)).collect()
+        })
     }
 
     /// The values that the nest stores.
@@ -194,9 +219,17 @@ impl Writer<'_> {
         nest.stores.iter().map(|store| self.value(b, store.value, lanes)).collect()
     }
 
-    fn reduce(&mut self, b: &mut Builder<'_>, counters: &[Counter], totals: &[Value], update: &mut impl FnMut(&mut Self, &mut Builder<'_>, &[Value]) -> Vec<Value>) -> Vec<Value> {
+    fn reduce(
+        &mut self,
+        b: &mut Builder<'_>,
+        counters: &[Counter],
+        totals: &[Value],
+        update: &mut impl FnMut(&mut Self, &mut Builder<'_>, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
         match counters.split_first() {
-            Some((&first, rest)) => self.counted(b, first, None, totals, |this, b, totals| this.reduce(b, rest, totals, update)),
+            Some((&first, rest)) => {
+                self.counted(b, first, None, totals, |this, b, totals| this.reduce(b, rest, totals, update))
+            }
             None => update(self, b, totals),
         }
     }
@@ -206,7 +239,8 @@ impl Writer<'_> {
         let (mut terms, scalar) = (nest.clone(), self.lane_sets.product(self.emitter.graph, &[]));
         let mut combiners = Vec::new();
         for store in &mut terms.stores {
-            let (combiner, term) = as_combiner(self.emitter.graph, nest, store).expect("only free reductions get such lanes");
+            let (combiner, term) =
+                as_combiner(self.emitter.graph, nest, store).expect("only free reductions get such lanes");
             combiners.push(combiner);
             store.value = term;
         }
@@ -220,7 +254,11 @@ impl Writer<'_> {
             let initial: Vec<Value> = terms.stores.iter().zip(&combiners).map(identity).collect();
             self.reduce(b, reductions, &initial, &mut |this, b, totals| {
                 let terms = this.statement(b, &terms, lanes).into_iter().zip(totals).zip(&combiners);
-                terms.map(|((term, &total), combiner)| b.apply(combiner.scalar_op(b.ty(term).elem()), &[total, term])).collect()
+                terms
+                    .map(|((term, &total), combiner)| {
+                        b.apply(combiner.scalar_op(b.ty(term).elem()), &[total, term])
+                    })
+                    .collect()
             })
         };
         for ((store, total), combiner) in nest.stores.iter().zip(totals).zip(combiners) {
@@ -230,4 +268,3 @@ impl Writer<'_> {
         }
     }
 }
-
