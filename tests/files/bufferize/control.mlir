@@ -2,7 +2,7 @@
 
 // A scatter-add copies its destination once, and then runs in place.
 // run: @f(iota, [2, 0, 2], iota) -> [[2, 4], [2, 3], [8, 11]]
-// buffers: 1 allocations, 1 copies, 0 fills
+// buffers: allocations 1, copies 1, fills 0
 func.func @f(%table: tensor<3x2xi32>, %at: tensor<3xindex>, %updates: tensor<3x2xi32>) -> tensor<3x2xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -22,7 +22,7 @@ func.func @f(%table: tensor<3x2xi32>, %at: tensor<3xindex>, %updates: tensor<3x2
 
 // A loop that reads its initial value must not update that.
 // run: @f([1, 2, 3]) -> [6, 4, 2]
-// buffers: 2 allocations, 1 copies, 0 fills
+// buffers: allocations 2, copies 1, fills 0
 func.func @f(%x: tensor<3xi32>) -> tensor<3xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -62,7 +62,7 @@ func.func @f(%x: tensor<3xi32>) -> tensor<i32> {
 // Carried tensors change places, and no iteration copies.
 // run: @f([1], [1], 0) -> [1], [1]
 // run: @f([1], [1], 5) -> [8], [13]
-// buffers: 3 allocations, 2 copies, 0 fills
+// buffers: allocations 3, copies 2, fills 0
 func.func @f(%x: tensor<1xi32>, %y: tensor<1xi32>, %n: index) -> (tensor<1xi32>, tensor<1xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -77,7 +77,7 @@ func.func @f(%x: tensor<1xi32>, %y: tensor<1xi32>, %n: index) -> (tensor<1xi32>,
 
 // An elementwise step reuses the carried buffer.
 // run: @f([1, 2], 3) -> [8, 16]
-// buffers: 1 allocations, 1 copies, 0 fills
+// buffers: allocations 1, copies 1, fills 0
 func.func @f(%x: tensor<?xi32>, %n: index) -> tensor<?xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -109,7 +109,7 @@ func.func @f(%x: tensor<?xi32>, %n: index) -> (tensor<?xi32>, tensor<?xi32>) {
 
 // A conditional update inside a while loop stays in place.
 // run: @f([1, -2, 3, -4]) -> [1, 0, 3, 0]
-// buffers: 1 allocations, 1 copies, 0 fills
+// buffers: allocations 1, copies 1, fills 0
 func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -175,7 +175,7 @@ func.func @f(%x: tensor<2xi32>, %c: i1) -> (tensor<2xi32>, tensor<2xi32>) {
 
 // Tiles that cover the result, the last of them short, need no zeroing and no copy.
 // run: @f(iota) -> [[0, 2], [4, 6], [8, 10], [12, 14], [16, 18]]
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 func.func @f(%x: tensor<5x2xi32>) -> tensor<5x2xi32> {
   %e = tensor.empty() : tensor<5x2xi32>
   %r = scf.forall (%i, %j) in (3, 2) shared_outs(%o = %e) -> tensor<5x2xi32> {
@@ -195,7 +195,7 @@ func.func @f(%x: tensor<5x2xi32>) -> tensor<5x2xi32> {
 
 // Tiles that stop short leave zeros.
 // run: @f([7, 8], 2) -> [7, 8, 7, 8, 0, 0]
-// buffers: 1 allocations, 1 copies, 1 fills
+// buffers: allocations 1, copies 1, fills 1
 func.func @f(%x: tensor<2xi32>, %n: index) -> tensor<6xi32> {
   %e = tensor.empty() : tensor<6xi32>
   %r = scf.forall (%i) in (%n) shared_outs(%o = %e) -> tensor<6xi32> {
@@ -211,7 +211,7 @@ func.func @f(%x: tensor<2xi32>, %n: index) -> tensor<6xi32> {
 
 // Nested loops that write each element need no zeroing, unless they read ahead.
 // run: @f(2) -> [[0, 1], [1, 2]], [1, 1]
-// buffers: 2 allocations, 0 copies, 1 fills
+// buffers: allocations 2, copies 0, fills 1
 func.func @f(%n: index) -> (tensor<?x2xindex>, tensor<?xindex>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

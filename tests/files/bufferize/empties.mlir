@@ -2,7 +2,7 @@
 
 // Each writer of a shared empty or filled tensor gets its own.
 // run: @f([[1, 2], [3, 4]]) -> [13, 17], [14, 16]
-// buffers: 2 allocations, 0 copies, 2 fills
+// buffers: allocations 2, copies 0, fills 2
 func.func @f(%x: tensor<2x2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
   %ten = arith.constant dense<10> : tensor<2xi32>
   %rows = linalg.reduce { arith.addi } ins(%x : tensor<2x2xi32>) outs(%ten : tensor<2xi32>) dimensions = [1]
@@ -14,7 +14,7 @@ func.func @f(%x: tensor<2x2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
 
 // An empty tensor reads as zero wherever it is not written.
 // run: @f([1, 2]) -> [0, 1, 2, 0], 3, [[1, 0], [0, 2]]
-// buffers: 3 allocations, 1 copies, 3 fills
+// buffers: allocations 3, copies 1, fills 3
 func.func @f(%x: tensor<2xi32>) -> (tensor<4xi32>, tensor<i32>, tensor<2x2xi32>) {
   %e = tensor.empty() : tensor<4xi32>
   %middle = tensor.insert_slice %x into %e[1] [2] [1] : tensor<2xi32> into tensor<4xi32>
@@ -34,7 +34,7 @@ func.func @f(%x: tensor<2xi32>) -> (tensor<4xi32>, tensor<i32>, tensor<2x2xi32>)
 // A concat allocates once, is not zeroed, and its producers write into their slices.
 // run: @f(iota<3x2>, [[2], [0]], iota<1x2>) -> [[0, 2], [4, 5], [0, 1], [0, 1]]
 // run: @f(iota<3x2>, [[3]], iota<1x2>) fails: index 3
-// buffers: 1 allocations, 1 copies, 0 fills
+// buffers: allocations 1, copies 1, fills 0
 func.func @f(%table: tensor<?x2xi32>, %at: tensor<?x1xindex>, %x: tensor<?x2xi32>) -> tensor<?x2xi32> {
   %rows = tensor.gather %table[%at] gather_dims([0]) : (tensor<?x2xi32>, tensor<?x1xindex>) -> tensor<?x2xi32>
   %twice = arith.addi %x, %x : tensor<?x2xi32>
@@ -47,7 +47,7 @@ func.func @f(%table: tensor<?x2xi32>, %at: tensor<?x1xindex>, %x: tensor<?x2xi32
 // The other extents of a concat's operands are equal only by a check.
 // run: @f(iota<2x1>, iota<2x2>) -> [[0, 0, 1], [2, 2, 3]]
 // run: @f(iota<3x1>, iota<2x2>) fails: 3
-// buffers: 1 allocations, 1 copies, 0 fills
+// buffers: allocations 1, copies 1, fills 0
 func.func @f(%x: tensor<?x?xi32>, %y: tensor<?x?xi32>) -> tensor<?x?xi32> {
   %twice = arith.addi %x, %x : tensor<?x?xi32>
   %r = tensor.concat dim(1) %twice, %y : (tensor<?x?xi32>, tensor<?x?xi32>) -> tensor<?x?xi32>
@@ -58,7 +58,7 @@ func.func @f(%x: tensor<?x?xi32>, %y: tensor<?x?xi32>) -> tensor<?x?xi32> {
 
 // A fill and a reduction reach their slice through a reshape, and so does a nested concat.
 // run: @f([[1, 2], [3, 4]]) -> [[3, 1, 2], [7, 3, 4], [3, 1, 2], [7, 3, 4]]
-// buffers: 1 allocations, 2 copies, 1 fills
+// buffers: allocations 1, copies 2, fills 1
 func.func @f(%x: tensor<2x2xi32>) -> tensor<4x3xi32> {
   %zero = arith.constant dense<0> : tensor<2xi32>
   %sum = linalg.reduce { arith.addi } ins(%x : tensor<2x2xi32>) outs(%zero : tensor<2xi32>) dimensions = [1]
@@ -72,7 +72,7 @@ func.func @f(%x: tensor<2x2xi32>) -> tensor<4x3xi32> {
 
 // A piece that is also read before the concat is still computed in its slice.
 // run: @f([1, 2]) -> [2, 4, 4, 16]
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 func.func @f(%x: tensor<2xi32>) -> tensor<4xi32> {
   %a = arith.addi %x, %x : tensor<2xi32>
   %b = arith.muli %a, %a : tensor<2xi32>
@@ -84,7 +84,7 @@ func.func @f(%x: tensor<2xi32>) -> tensor<4xi32> {
 
 // The same with dynamic extents.
 // run: @f([1, 2]) -> [2, 4, 4, 16]
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> {
   %a = arith.addi %x, %x : tensor<?xi32>
   %b = arith.muli %a, %a : tensor<?xi32>
@@ -96,7 +96,7 @@ func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> {
 
 // A piecewise result, whose second piece reads the first.
 // run: @f([1, 2]) -> [2, 4, 4, 16]
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> {
   %c0 = arith.constant 0 : index
   %n = tensor.dim %x, %c0 : tensor<?xi32>
@@ -115,7 +115,7 @@ func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> {
 
 // Both outputs of one op go to their slices.
 // run: @f([1, 3]) -> [2, 6, 1, 9]
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 #id = affine_map<(i) -> (i)>
 func.func @f(%x: tensor<2xi32>) -> tensor<4xi32> {
   %e = tensor.empty() : tensor<2xi32>
@@ -148,7 +148,7 @@ func.func @f(%x: tensor<2xi32>, %at: index) -> (tensor<3xi32>, tensor<2xi32>) {
 // Pieces that overlap, or that leave a gap, do not cover.
 // run: @f([1, 2], 1) -> [1, 1, 2, 0]
 // run: @f([1, 2], 2) -> [1, 2, 1, 2]
-// buffers: 1 allocations, 2 copies, 1 fills
+// buffers: allocations 1, copies 2, fills 1
 func.func @f(%x: tensor<2xi32>, %at: index) -> tensor<4xi32> {
   %e = tensor.empty() : tensor<4xi32>
   %a = tensor.insert_slice %x into %e[0] [2] [1] : tensor<2xi32> into tensor<4xi32>

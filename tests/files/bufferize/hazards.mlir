@@ -1,9 +1,9 @@
 // Writes that must not go in place, or only after something is copied out of their way.
-// `tests/buffers.rs` checks each `buffers:` line against the program bufferized without fusion.
+// `tests/buffers` checks each `buffers:` line against the program bufferized without fusion.
 
 // An insert must not read its own writes.
 // run: @f([0, 1, 2, 3]) -> [1, 1, 2, 3]
-// buffers: 2 allocations, 2 copies, 0 fills
+// buffers: allocations 2, copies 2, fills 0
 func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
   %one = arith.constant 1 : i32
   %e = tensor.empty() : tensor<4xi32>
@@ -20,7 +20,7 @@ func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
 
 // The old value is still read.
 // run: @f([1, 2, 3], 9) -> [9, 2, 3], [9, 9, 3]
-// buffers: 2 allocations, 2 copies, 0 fills
+// buffers: allocations 2, copies 2, fills 0
 func.func @f(%x: tensor<3xi32>, %v: i32) -> (tensor<3xi32>, tensor<3xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -33,7 +33,7 @@ func.func @f(%x: tensor<3xi32>, %v: i32) -> (tensor<3xi32>, tensor<3xi32>) {
 
 // A transpose onto its own input takes a new buffer, and needs no copy of the old one.
 // run: @f([[1, 2], [3, 4]]) -> [[2, 6], [4, 8]]
-// buffers: 2 allocations, 0 copies, 0 fills
+// buffers: allocations 2, copies 0, fills 0
 func.func @f(%x: tensor<2x2xi32>) -> tensor<2x2xi32> {
   %e = tensor.empty() : tensor<2x2xi32>
   %y = linalg.add ins(%x, %x : tensor<2x2xi32>, tensor<2x2xi32>) outs(%e : tensor<2x2xi32>) -> tensor<2x2xi32>
@@ -45,7 +45,7 @@ func.func @f(%x: tensor<2x2xi32>) -> tensor<2x2xi32> {
 
 // An elementwise update of its own input is in place.
 // run: @f([1, 2]) -> [4, 16]
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
   %e = tensor.empty() : tensor<2xi32>
   %y = linalg.add ins(%x, %x : tensor<2xi32>, tensor<2xi32>) outs(%e : tensor<2xi32>) -> tensor<2xi32>
@@ -57,7 +57,7 @@ func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
 
 // A body that looks up its own destination.
 // run: @f([1, 2, 3]) -> [8, 8, 8]
-// buffers: 2 allocations, 1 copies, 0 fills
+// buffers: allocations 2, copies 1, fills 0
 func.func @f(%x: tensor<3xi32>) -> tensor<3xi32> {
   %c2 = arith.constant 2 : index
   %e = tensor.empty() : tensor<3xi32>
@@ -77,7 +77,7 @@ func.func @f(%x: tensor<3xi32>) -> tensor<3xi32> {
 
 // One tensor as both outputs.
 // run: @f([1, 2]) -> [3, 6], [2, 8]
-// buffers: 2 allocations, 1 copies, 0 fills
+// buffers: allocations 2, copies 1, fills 0
 #id = affine_map<(i) -> (i)>
 func.func @f(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
   %e = tensor.empty() : tensor<2xi32>
@@ -109,7 +109,7 @@ func.func @f(%x: tensor<2x2xi32>, %i: index) -> (tensor<4xi32>, tensor<2x2xi32>)
 // Swapping two rows copies rows, and the table only once.
 // run: @f(iota, 0, 2) -> [[4, 5], [2, 3], [0, 1]]
 // run: @f(iota, 1, 1) -> [[0, 1], [2, 3], [4, 5]]
-// buffers: 3 allocations, 4 copies, 0 fills
+// buffers: allocations 3, copies 4, fills 0
 func.func @f(%x: tensor<3x2xi32>, %i: index, %j: index) -> tensor<3x2xi32> {
   %e = tensor.empty() : tensor<3x2xi32>
   %t = linalg.max ins(%x, %x : tensor<3x2xi32>, tensor<3x2xi32>) outs(%e : tensor<3x2xi32>) -> tensor<3x2xi32>
@@ -149,7 +149,7 @@ func.func @f(%x: tensor<1xi32>, %at: tensor<2x1xindex>) -> tensor<1xi32> {
 
 // Arguments and constants are never written or returned, and no buffer is returned twice.
 // run: @f([1, 2]) -> [1, 2], [5, 6], [2, 4], [2, 4]
-// buffers: 4 allocations, 3 copies, 0 fills
+// buffers: allocations 4, copies 3, fills 0
 func.func @f(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>, tensor<2xi32>, tensor<2xi32>) {
   %k = arith.constant dense<[5, 6]> : tensor<2xi32>
   %y = arith.addi %x, %x : tensor<2xi32>
@@ -160,7 +160,7 @@ func.func @f(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>, tensor<2xi32>,
 
 // Whole rows collapse as a view. Cropped ones are copied.
 // run: @f(iota<3x4>) -> [8, 10, 12, 14, 16, 18, 20, 22], [1, 2, 5, 6, 9, 10]
-// buffers: 2 allocations, 1 copies, 0 fills
+// buffers: allocations 2, copies 1, fills 0
 func.func @f(%x: tensor<3x?xi32>) -> (tensor<?xi32>, tensor<6xi32>) {
   %c1 = arith.constant 1 : index
   %n = tensor.dim %x, %c1 : tensor<3x?xi32>

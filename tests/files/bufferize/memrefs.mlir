@@ -2,7 +2,7 @@
 
 // `to_tensor` is a snapshot, which is copied only if a write comes while it is needed.
 // run: @f(7) -> [0, 0], [14, 0]
-// buffers: 4 allocations, 2 copies, 0 fills
+// buffers: allocations 4, copies 2, fills 0
 func.func @f(%v: i32) -> (tensor<2xi32>, tensor<2xi32>) {
   %c0 = arith.constant 0 : index
   %m = memref.alloc() : memref<2xi32>
@@ -53,7 +53,7 @@ func.func @f(%x: tensor<2xi32>, %v: i32) -> (tensor<2xi32>, tensor<2xi32>, i32, 
 
 // A tensor's last use as a buffer takes it over.
 // run: @f([1, 2], 9) -> 4
-// buffers: 1 allocations, 0 copies, 0 fills
+// buffers: allocations 1, copies 0, fills 0
 func.func @f(%x: tensor<2xi32>, %v: i32) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -75,16 +75,20 @@ impl Facts {
         }
     }
 
-    /// A carried tensor keeps its initial shape if every region hands on the shape that it received.
+    /// A carried tensor keeps its initial shape if every region hands on that, or the shape that it received.
     fn learn_loop(&mut self, func: &Func, op: Op) {
         for user in ties::destinations(func, op) {
             let regions = 0..func.regions(op).len();
             let steps =
                 regions.map(|region| ties::carried(func, op, region, ties::carried_position(func, user)));
+            let keeps_shape = |step: &ties::Carried| {
+                let earlier = [step.argument, ties::used(func, user)];
+                earlier
+                    .into_iter()
+                    .any(|earlier| self.same_shape(func, earlier, ties::used(func, step.yielded)))
+            };
             if let Some(steps) = steps.collect::<Option<Vec<_>>>()
-                && steps
-                    .iter()
-                    .all(|step| self.same_shape(func, step.argument, ties::used(func, step.yielded)))
+                && steps.iter().all(keeps_shape)
             {
                 for value in steps.iter().map(|step| step.argument).chain(ties::tied_result(func, user)) {
                     self.link(value, ties::used(func, user));

@@ -6,8 +6,7 @@
 use rustc_hash::FxHashMap;
 use tensorlift_ir::ops::{BufferizationOp, ScfOp, TensorOp};
 use tensorlift_ir::{
-    Builder, Dense, Elem, Func, InsertionPoint, Mapping, Op, OpKind, Scalar, Slice, TypeKind, Use, Value,
-    ValueDef,
+    Builder, Dense, Func, InsertionPoint, Mapping, Mixed, Op, OpKind, Slice, TypeKind, Use, Value,
 };
 
 use super::facts::{Facts, constant_dimension, given_extent};
@@ -79,9 +78,7 @@ fn gather_dims(func: &mut Func) {
             let source = facts.shape_source(func.operand(op, 0));
             let mut b = Builder::before(func, op);
             let extent = given_extent(&b, source, dimension).unwrap_or_else(|| {
-                *asked
-                    .entry((source, dimension))
-                    .or_insert_with(|| ask_early(&mut b, source, dimension).into())
+                *asked.entry((source, dimension)).or_insert_with(|| ask_early(&mut b, source, dimension))
             });
             let extent = b.index(extent);
             func.replace(op, &[extent]);
@@ -89,19 +86,13 @@ fn gather_dims(func: &mut Func) {
     }
 }
 
-fn ask_early(b: &mut Builder, tensor: Value, dimension: usize) -> Value {
-    let point = match b.def(tensor) {
-        ValueDef::Result(op, _) => {
-            InsertionPoint { block: b.block_of(op).expect("it is live"), before: b.next_op(op) }
-        }
-        ValueDef::Argument(block, _) => InsertionPoint { block, before: b.first_op(block) },
-    };
-    b.at(point, |b| {
-        // The function's shared constant may come later than this point.
-        let position = Dense::Splat(Scalar::index(dimension as i64));
-        let position = b.value(OpKind::Constant(position), &[], Elem::Index);
-        b.value(TensorOp::Dim, &[tensor, position], Elem::Index)
-    })
+fn ask_early(b: &mut Builder, tensor: Value, dimension: usize) -> Mixed {
+    let block = b.defining_block(tensor).expect("the tensor is in use");
+    let first = b.defining_op(tensor).map_or(b.first_op(block), |op| b.next_op(op));
+    // The function's shared constants stay in front.
+    let mut later = std::iter::successors(first, |&op| b.next_op(op));
+    let before = later.find(|&op| b.results(op).first().is_none_or(|&result| b.constant(result).is_none()));
+    b.at(InsertionPoint { block, before }, |b| b.dim(tensor, dimension))
 }
 
 /// Whether the buffer of this operand may be written, or become another value's.

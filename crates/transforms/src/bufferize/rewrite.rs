@@ -3,7 +3,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use tensorlift_ir::ops::{BufferizationOp, ControlOp, LinalgOp, MemRefOp, ScfOp, TensorOp, VectorOp};
 use tensorlift_ir::{
-    Attribute, Block, Builder, Effects, Error, Func, Mixed, Op, OpKind, Result, Scalar, Type, Use, Value,
+    Attribute, Block, Builder, Effects, Elem, Error, Func, Mixed, Op, OpKind, Result, Scalar, Slice, Strided,
+    Type, Use, Value,
 };
 
 use super::constants::Constants;
@@ -145,6 +146,10 @@ impl Rewriter<'_> {
             OpKind::Constant(elements) => {
                 let name = self.constants.intern(&buffer_type(&ty), &elements, b.loc);
                 b.value(MemRefOp::GetGlobal(name), &[], buffer_type(&ty))
+            }
+            OpKind::Tensor(TensorOp::Empty) if ties::lends_only_shape(b, tensor) => {
+                let sizes = given(b);
+                shape_without_elements(b, &sizes, ty.elem())
             }
             OpKind::Tensor(TensorOp::Empty) => {
                 let sizes = given(b);
@@ -401,4 +406,15 @@ fn subview(b: &mut Builder, op: Op, buffer: Value, like: Value) -> Value {
     let (slice, dropped) =
         (b.slice(op, spec), spec.dropped(b.ty(like).shape()).expect("the slice is verified"));
     b.extract_slice_as(buffer, &slice, b.ty(buffer).sliced(&slice, &dropped))
+}
+
+/// A memref of any size whose elements are all the same one.
+fn shape_without_elements(b: &mut Builder, sizes: &[Mixed], elem: Elem) -> Value {
+    let mut operands = vec![b.value(MemRefOp::Alloca { zeroed: false }, &[], Type::memref(&[], elem))];
+    let slice =
+        Slice { offsets: vec![0.into()], sizes: sizes.to_vec(), strides: vec![0.into(); sizes.len()] };
+    let spec = slice.split(&mut operands);
+    let ty =
+        Type::strided_memref(&spec.sizes, elem, Strided { strides: spec.strides.clone(), offset: Some(0) });
+    b.value(MemRefOp::ReinterpretCast(spec), &operands, ty)
 }

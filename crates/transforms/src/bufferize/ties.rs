@@ -121,6 +121,12 @@ pub(super) fn body_reads(func: &Func, user: Use) -> bool {
     !func.uses(func.arguments(func.region_block(user.op, 0))[user.index]).is_empty()
 }
 
+/// Whether `tensor` is only ever an input that gives loops their extents.
+pub(super) fn lends_only_shape(func: &Func, tensor: Value) -> bool {
+    let is_input = |user: Use| func.structured(user.op).is_some_and(|form| user.index < form.input_count);
+    func.uses(tensor).iter().all(|&user| is_input(user) && !body_reads(func, user))
+}
+
 /// Whether a structured op writes every element of this output, and reads none.
 pub(super) fn overwrites(func: &Func, user: Use) -> bool {
     let Some(form) = func.structured(user.op) else { return false };

@@ -82,6 +82,7 @@ pub(super) fn secure(module: &mut Module) {
     let mut exposed = Vec::new();
     for func in super::bodies(module) {
         for op in func.walk() {
+            func.op_attributes_mut(op).retain(|(name, _)| **name != *crate::bufferize::OVERWRITTEN);
             let trusted = match func.kind(op) {
                 OpKind::MemRef(MemRefOp::Alloca { .. }) if !escapes(func, func.result(op)) => {
                     MemRefOp::Alloca { zeroed: true }.into()
