@@ -106,7 +106,7 @@ pub(crate) trait Reader<'f> {
         func.yielded(block).iter().map(guarded).collect()
     }
 
-    /// Binds the result of an op that `is_expression` allows, or returns the assertion that it is.
+    /// Binds the result of an op that `is_expression` allows. Returns its node if it is a check.
     fn op(&mut self, op: Op, loops: &[Poly]) -> Option<Expr> {
         let func = self.func();
         let scalars = func.operands(op).iter().filter(|&&operand| func.ty(operand).is_scalar());
@@ -149,7 +149,8 @@ pub(crate) trait Reader<'f> {
             _ => self.graph().scalar(func, result),
         };
         self.graph().bind(result, expr);
-        None
+        // The index may drop out of its address, as in a read of a broadcast, but its check must not.
+        matches!(kind, OpKind::Intrinsic(_)).then_some(expr)
     }
 }
 

@@ -32,10 +32,15 @@ impl Graph {
             (Kind::Assert(..), &[condition, ..]) => {
                 (self.as_constant(condition) == Some(Scalar::bool(true))).then_some(condition)
             }
-            (Kind::After, &[assertion, value]) => self.as_constant(assertion).map(|_| value),
+            (Kind::After, &[assertion, value]) => (!self.is_check(assertion)).then_some(value),
             _ => None,
         };
         simpler.unwrap_or_else(|| self.intern(kind, operands, elem))
+    }
+
+    /// Whether the node can fault. A check that was proved has become something else.
+    pub fn is_check(&self, expr: Expr) -> bool {
+        matches!(self.kind(expr), Kind::CheckIndex(..) | Kind::Assert(..))
     }
 
     /// `atoms` replace those of `poly`, in order.

@@ -148,7 +148,7 @@ impl Nest {
                 store.value = value;
             }
         }
-        self.assertions.retain(|&assertion| graph.as_constant(assertion).is_none());
+        self.assertions.retain(|&assertion| graph.is_check(assertion));
     }
 
     /// Replaces the loop of `var` by `loops`, in terms of which `var` is `value`.

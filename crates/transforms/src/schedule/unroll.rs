@@ -30,8 +30,7 @@ impl Shape {
         let (narrowest, widest) =
             (moved.iter().map(bytes).min().unwrap_or(1), moved.iter().map(bytes).max().unwrap_or(1));
         let register = REGISTER_BYTES / narrowest;
-        let is_per_lane =
-            |&expr: &Expr| matches!(graph.kind(expr), Kind::CheckIndex(..) | Kind::Div | Kind::Assert(..));
+        let is_per_lane = |&expr: &Expr| graph.is_check(expr) || *graph.kind(expr) == Kind::Div;
         if nodes.iter().any(is_per_lane) || moved.iter().any(|&load| has_wide_stride(graph, load, var)) {
             let lanes = register.clamp(4, 8);
             return Self { register: lanes, unrolled: lanes };
