@@ -3,3 +3,7 @@
 pub mod fuzz;
 pub mod generate;
 pub mod rewrite_check;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

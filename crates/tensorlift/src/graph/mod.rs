@@ -18,7 +18,9 @@ use std::sync::Arc;
 pub use indexing::Indices;
 use ndarray::{ArrayRef, Dimension};
 use tensorlift_ir::limits::MAX_EXTENT;
-use tensorlift_ir::{self as ir, Builder, Dense, Dim, Func, Loc, Module, OpKind, Place, Scalar, Type, Value};
+use tensorlift_ir::{
+    self as ir, Builder, Dense, Dim, Func, Loc, Module, Op, OpKind, Place, Scalar, Type, Value,
+};
 
 use crate::element::scalar_of;
 use crate::signature::show_shape;
@@ -50,6 +52,8 @@ pub struct Graph(RefCell<State>);
 struct State {
     func: Func,
     inputs: Vec<DType>,
+    /// Each expression's value, with the last op that there was before it was built.
+    steps: Vec<(Value, Option<Op>)>,
     mistake: Option<ir::Error>,
 }
 
@@ -160,6 +164,20 @@ fn shape_of(extents: &[usize]) -> Built<Vec<Dim>> {
     extents.iter().map(|&extent| dim_of(extent)).collect()
 }
 
+/// Erases the expressions that no result needs. Their shape checks go too, which no pass would remove.
+fn erase_unused_steps(func: &mut Func, steps: &[(Value, Option<Op>)]) {
+    let mut cursor = func.previous_op(func.terminator(func.entry()));
+    for &(value, op_before) in steps.iter().rev() {
+        let is_unused = func.uses(value).is_empty();
+        while let Some(op) = cursor.filter(|_| cursor != op_before) {
+            cursor = func.previous_op(op);
+            if is_unused && func.is_unused(op) {
+                func.erase(op);
+            }
+        }
+    }
+}
+
 impl Default for Graph {
     fn default() -> Self {
         Self::new()
@@ -172,6 +190,7 @@ impl Graph {
         Self(RefCell::new(State {
             func: Func::new("main", Vec::new(), Vec::new()),
             inputs: Vec::new(),
+            steps: Vec::new(),
             mistake: None,
         }))
     }
@@ -225,7 +244,7 @@ impl Graph {
     }
 
     fn finish(&self, results: &[Node<'_>], loc: Loc) -> Result<Function> {
-        let State { func, inputs, mistake } = &*self.0.borrow();
+        let State { func, inputs, steps, mistake } = &*self.0.borrow();
         let located = |fault| Error::in_source(fault, None);
         mistake.clone().map_or(Ok(()), Err).map_err(located)?;
         let values = self.values(results).map_err(|message| located(ir::Error::new(loc, message)))?;
@@ -233,6 +252,7 @@ impl Graph {
         (func.result_types, func.loc) = (func.types(&values), loc);
         let entry = func.entry();
         Builder::at_end(&mut func, entry).op(OpKind::Yield, &values, &[]);
+        erase_unused_steps(&mut func, steps);
         let mut module = Module::default();
         module.push(func);
         module.verify().map_err(located)?;
@@ -272,12 +292,13 @@ impl Graph {
         operands: &[Node<'_>],
         build: &mut dyn FnMut(&mut Builder<'_>, &[Value]) -> Built,
     ) -> Node<'_> {
-        let State { func, mistake, .. } = &mut *self.0.borrow_mut();
+        let State { func, steps, mistake, .. } = &mut *self.0.borrow_mut();
         let mut value = None;
         if mistake.is_none() {
+            let last_op = func.last_op(func.entry());
             let mut builder = Builder { loc, ..Builder::at_end(func, func.entry()) };
             match self.values(operands).and_then(|values| build(&mut builder, &values)) {
-                Ok(built) => value = Some(built),
+                Ok(built) => steps.push((*value.insert(built), last_op)),
                 Err(message) => *mistake = Some(ir::Error::new(loc, message)),
             }
         }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
+use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxBuildHasher;
@@ -74,19 +75,18 @@ pub(super) fn with_kernel<R>(
     call: impl FnOnce(&Kernel) -> Result<R>,
 ) -> Result<R> {
     let loc = caller(key.name);
-    find(key, &build).and_then(|kernel| call(&kernel)).map_err(|error| error.at(loc))
+    find(key, &build).and_then(|entry| call(&entry.1)).map_err(|error| error.at(loc))
 }
 
-fn find(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Arc<Kernel>> {
+/// The outer count is the thread's own, so that threads which share a kernel write to no shared cache line.
+fn find(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Rc<Entry>> {
     thread_local! {
-        static LOCAL: RefCell<[Option<Entry>; LOCAL_CAPACITY]> = const { RefCell::new([const { None }; LOCAL_CAPACITY]) };
+        static LOCAL: RefCell<[Option<Rc<Entry>>; LOCAL_CAPACITY]> = const { RefCell::new([const { None }; LOCAL_CAPACITY]) };
     }
     let found = LOCAL.try_with(|local| {
-        let slot =
-            &mut local.borrow_mut()[FxBuildHasher.hash_one(&key.numbers[..]) as usize % LOCAL_CAPACITY];
-        match slot {
-            Some((known, kernel)) if known == key => Ok(kernel.clone()),
-            _ => Ok(slot.insert((key.clone(), find_shared(key, build)?)).1.clone()),
+        match &mut local.borrow_mut()[FxBuildHasher.hash_one(key) as usize % LOCAL_CAPACITY] {
+            Some(entry) if entry.0 == *key => Ok(entry.clone()),
+            slot => Ok(slot.insert(find_shared(key, build)?).clone()),
         }
     });
     // A thread that is ending has no cache of its own.
@@ -95,7 +95,7 @@ fn find(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Arc<Ker
 
 /// A kernel compiles at its first call, so the lock is held only while a graph is built.
 #[cold]
-fn find_shared(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Arc<Kernel>> {
+fn find_shared(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Rc<Entry>> {
     static SHARED: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
     let mut entries = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
     let entry = match entries.iter().rposition(|(known, _)| known == key) {
@@ -106,5 +106,5 @@ fn find_shared(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<
         entries.remove(0);
     }
     entries.push(entry.clone());
-    Ok(entry.1)
+    Ok(Rc::new(entry))
 }

@@ -1,0 +1,82 @@
+//! What warm calls allocate.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use ndarray::{Array1, Array2, Axis, array, s};
+use tensorlift::half::f16;
+use tensorlift::{ANY, Graph};
+
+struct Counting;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn allocations_in(call: impl FnOnce()) -> usize {
+    let before = ALLOCATIONS.get();
+    call();
+    ALLOCATIONS.get() - before
+}
+
+fn allocations_when_warm(mut call: impl FnMut()) -> usize {
+    assert!(allocations_in(&mut call) > 0, "the first call compiles");
+    allocations_in(call)
+}
+
+#[test]
+fn call_into_allocates_nothing() {
+    let graph = Graph::new();
+    let kernel =
+        graph.compile(graph.input::<f16>(&[ANY, 128]).take(Axis(0), graph.input::<u32>(&[ANY]))).unwrap();
+    let table = Array2::from_shape_fn((7, 128), |(row, column)| f16::from_f32((row * 128 + column) as f32));
+    let (ids, mut rows) = (array![6_u32, 5, 4, 3, 2, 1, 0], Array2::from_elem((7, 128), f16::ZERO));
+    let reversed = table.slice(s![..;-1, ..]);
+    assert_eq!(allocations_when_warm(|| kernel.call_into((&table, &ids), &mut rows).unwrap()), 0);
+    assert_eq!(rows, reversed);
+    assert_eq!(allocations_when_warm(|| kernel.call_into((reversed, &ids), &mut rows).unwrap()), 0);
+    assert_eq!(rows, table);
+}
+
+#[test]
+fn a_scatter_copies_no_table() {
+    let graph = Graph::new();
+    let (table, ids) = (graph.input::<f32>(&[ANY, 1024]), graph.input::<u32>(&[ANY]));
+    let function = graph.function(table.scatter_add(Axis(0), ids, graph.input::<f32>(&[ANY, 1024]))).unwrap();
+    assert_eq!(function.allocations().unwrap().len(), 1, "a plain call needs its result, and no more");
+
+    // The pool does not keep buffers this small, so a copy would be counted.
+    let (mut table, ids, rows) = (Array2::<u8>::zeros((40, 12)), array![3, 3], Array2::ones((2, 12)));
+    assert_eq!(
+        allocations_when_warm(|| tensorlift::scatter_add(&mut table, Axis(0), &ids, &rows).unwrap()),
+        0
+    );
+    assert_eq!(table.row(3), Array1::from_elem(12, 4));
+}
+
+#[test]
+fn new_extents_compile_nothing() {
+    let [small, large] = [(20, 10), (33, 17)].map(Array2::<i16>::zeros);
+    let (few, many) = (array![1_u16], array![1_u16, 5, 9]);
+    assert!(allocations_in(|| drop(tensorlift::take(&small, Axis(1), &few).unwrap())) > 100);
+    assert!(allocations_in(|| drop(tensorlift::take(&large, Axis(1), &many).unwrap())) < 5);
+    assert!(allocations_in(|| drop(tensorlift::pad(&small, &[(1, 0), (2, 3)], 0).unwrap())) > 100);
+    assert!(allocations_in(|| drop(tensorlift::pad(&large, &[(0, 4), (1, 1)], 7).unwrap())) < 5);
+}
