@@ -5,7 +5,6 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use tensorlift_ir::ops::{ControlOp, MemRefOp, VectorOp};
 use tensorlift_ir::{Block, Func, Op, OpKind, Result, Value};
 use tensorlift_runtime::Context;
@@ -29,7 +28,7 @@ enum Slot {
 #[derive(Default)]
 struct Frame {
     /// The form of each value, and where each of its registers is.
-    values: FxHashMap<Value, (Lowered, SmallVec<[(clif::Type, Slot); 4]>)>,
+    values: FxHashMap<Value, (Lowered, Vec<(clif::Type, Slot)>)>,
     bytes: usize,
 }
 
