@@ -114,6 +114,11 @@ impl Emitter<'_> {
                 self.repeated(ty, if signed { literal } else { literal & lane_mask(from) as i64 })
             }
             None if from.bits() > ty.bits() => self.ins().ireduce(ty, reg),
+            None if ty == I64
+                && let Some(extended) = self.extending_load(reg, signed) =>
+            {
+                extended
+            }
             None if signed => self.ins().sextend(ty, reg),
             None => self.ins().uextend(ty, reg),
         }

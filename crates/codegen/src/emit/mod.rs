@@ -181,6 +181,21 @@ impl<'f> Emitter<'f> {
         }
     }
 
+    /// If `reg` is loaded, loads it again at that place, extended to 64 bits. The first load usually dies.
+    fn extending_load(&mut self, reg: Reg, signed: bool) -> Option<Reg> {
+        use Opcode::{Sload8, Sload16, Sload32, Uload8, Uload16, Uload32};
+        let InstructionData::Load { opcode: Opcode::Load, arg, flags, offset } = self.definition(reg)? else {
+            return None;
+        };
+        let opcodes = if signed { [Sload8, Sload16, Sload32] } else { [Uload8, Uload16, Uload32] };
+        let opcode = opcodes[self.ty(reg).bytes().ilog2() as usize];
+        let load = self.dfg().value_def(reg).unwrap_inst();
+        let inst = self.insert_before((InstructionData::Load { opcode, arg, flags, offset }, I64), load);
+        let extended = self.result(inst);
+        self.levels[extended] = self.levels[reg];
+        Some(extended)
+    }
+
     /// Whether these are the results of loads of the innermost scope, in program order.
     pub fn are_successive_loads(&self, regs: &[Reg]) -> bool {
         let is_load = |&reg: &Reg| {

@@ -1,7 +1,7 @@
 //! `f16` and `bf16`, which are held as their bits and computed on as `f32`.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32X4, I16X8, I32, I32X4};
+use cranelift_codegen::ir::types::{F32, F32X4, I16X8, I32, I32X4};
 use cranelift_codegen::ir::{InstBuilder, Opcode};
 use tensorlift_ir::Elem;
 use tensorlift_ir::ops::ScalarOp;
@@ -27,9 +27,7 @@ impl Emitter<'_> {
 
     pub(super) fn half_to_f32(&mut self, halves: &Vector) -> Vector {
         if halves.elem == Elem::BF16 {
-            let source = |position: usize| (position % 2 == 1).then_some((0, position / 2));
-            let padded = self.pick(std::slice::from_ref(halves), halves.count * 2, source);
-            return self.reinterpret(&padded, Elem::F32);
+            return self.pad_lanes(halves, F32, 1).with_elem(Elem::F32);
         }
         if self.target.has_f16c {
             return Vector::build(Elem::F32, halves.count, |_, position| {

@@ -47,8 +47,13 @@ impl Emitter<'_> {
             match vector.count * vector.elem.bytes() - position * 16 {
                 16.. => self.store(register, address),
                 bytes => pieces(bytes).for_each(|(piece, offset)| {
-                    let register = self.bitcast(register_type(piece), register);
-                    let scalar = self.ins().extractlane(register, offset as u8 / piece.bytes() as u8);
+                    let scalar = match self.bits(register) {
+                        Some(bits) => self.constant(piece.as_int(), bits >> (8 * offset)),
+                        None => {
+                            let register = self.bitcast(register_type(piece), register);
+                            self.ins().extractlane(register, offset as u8 / piece.bytes() as u8)
+                        }
+                    };
                     self.store(scalar, address.offset(offset));
                 }),
             }

@@ -174,18 +174,32 @@ impl Emitter<'_> {
             let scalar = self.resize_int(scalar, lane, signed);
             return Vector { lane, registers: Regs::from_elem(self.splat(scalar), registers), ..*vector };
         }
-        let step =
-            if vector.lane.bits() < lane.bits() { self.widen(vector, signed) } else { self.narrow(vector) };
+        let step = match vector.lane.bits() < lane.bits() {
+            true if signed => self.sign_extend(vector),
+            true => self.pad_lanes(vector, lane, 0),
+            false => self.narrow(vector),
+        };
         self.resize_lanes(&step, lane, signed)
     }
 
-    fn widen(&mut self, vector: &Vector, signed: bool) -> Vector {
-        use Opcode::{SwidenHigh, SwidenLow, UwidenHigh, UwidenLow};
-        let halves = if signed { [SwidenLow, SwidenHigh] } else { [UwidenLow, UwidenHigh] };
+    /// Makes each lane part number `part` of a wider one, whose other parts are zero.
+    pub fn pad_lanes(&mut self, vector: &Vector, lane: clif::Type, part: usize) -> Vector {
+        let parts = (lane.bits() / vector.lane.bits()) as usize;
+        let source = |position: usize| (position % parts == part).then_some((0, position / parts));
+        let padded = self.pick(std::slice::from_ref(vector), vector.count * parts, source);
+        Vector {
+            lane,
+            count: vector.count,
+            ..padded.map(|register| self.bitcast(register_type(lane), register))
+        }
+    }
+
+    fn sign_extend(&mut self, vector: &Vector) -> Vector {
         let lane = vector.lane.double_width().expect("a wider lane was asked for");
-        let registers = 0..(vector.count * lane.bytes() as usize).div_ceil(16);
+        let halves = 0..(vector.count * lane.bytes() as usize).div_ceil(16);
+        let opcodes = [Opcode::SwidenLow, Opcode::SwidenHigh];
         let registers =
-            registers.map(|half| self.unary(halves[half % 2], vector.registers[half / 2])).collect();
+            halves.map(|half| self.unary(opcodes[half % 2], vector.registers[half / 2])).collect();
         Vector { lane, registers, ..*vector }
     }
 

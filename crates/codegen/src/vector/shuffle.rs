@@ -143,7 +143,9 @@ impl Emitter<'_> {
         }
         let order = if self.bits(first) == Some(0) { [second, first] } else { [first, second] };
         let mask = mask_for(order).map(|byte| byte.unwrap_or(0));
-        if first != second && self.bits(order[1]) != Some(0) {
+        // On x86 the mask of a shuffle stays in memory, and takes no register.
+        let looks_up = if first == second { !self.target.is_x86 } else { self.bits(order[1]) == Some(0) };
+        if !looks_up {
             return self.shuffle(order[0], order[1], mask);
         }
         // A table lookup in one register gives zero for an index that has its top bit set.
