@@ -6,7 +6,7 @@
 // run: @any(iota<5>, 6, 0, 1) fails: offset 6, size 0 and stride 1 is out of range for dimension 0 of extent 5
 // run: @any(iota<5>, 3, 3, -2) fails: out of range
 // run: @any(iota<5>, 2, 2, 3) fails: out of range
-// run: @any(iota<5>, 2, -1, 0) fails: out of range
+// run: @any(iota<5>, 2, -1, 0) fails: -1
 // run: @any(iota<5>, -1, 2, 1) fails: out of range
 // run: @any(iota<5>, 0, 5, 4611686018427387904) fails: out of range
 // run: @any(iota<5>, 0, 3, -9223372036854775808) fails: out of range

@@ -123,6 +123,18 @@ impl<'f> Builder<'f> {
         self.result(op)
     }
 
+    /// The function's one constant of the value of the scalar constant `op`. That is `op` itself, where
+    /// it is the first of its value and only such constants come before it.
+    pub fn share(&mut self, op: Op) -> Value {
+        let scalar = self.scalar_constant(op).expect("a scalar constant");
+        let is_shared = |op| self.scalar_constant(op).and_then(|scalar| self.shared_constant(scalar)) == Some(op);
+        let leads = self.block_of(op) == Some(self.entry()) && self.previous_op(op).is_none_or(is_shared);
+        if leads && self.shared_constant(scalar).is_none() {
+            self.func.constants.insert(scalar, op);
+        }
+        self.scalar(scalar)
+    }
+
     /// A constant of type `ty` whose elements are all `scalar`.
     pub fn splat(&mut self, scalar: Scalar, ty: &Type) -> Value {
         if ty.is_scalar() {

@@ -68,10 +68,19 @@ pub(super) fn placeholder(b: &mut Builder, ty: &Type) -> Value {
             let ranked = placeholder(b, &Type::new(kind, &[], ty.elem()));
             b.cast(ranked, ty)
         }
+        TypeKind::MemRef if ty.explicit_layout().is_none() => {
+            let sizes: Vec<Value> = ty.shape().iter().filter(|dim| dim.is_none()).map(|_| b.index(0)).collect();
+            b.value(MemRefOp::Alloc { zeroed: true }, &sizes, ty.clone())
+        }
         TypeKind::MemRef => {
-            let (layout, mut operands) = (ty.layout(), vec![b.alloc(&[0.into()], ty.elem(), true)]);
-            let [offsets, sizes, strides] = [&[layout.offset], ty.shape(), &layout.strides].map(|dims| {
-                dims.iter().map(|dim| dim.map_or_else(|| b.index(0).into(), Mixed::Static)).collect()
+            let layout = ty.layout();
+            let reaches = ty.shape().iter().zip(&layout.strides).filter_map(|(&size, &stride)| (size? - 1).checked_mul(stride?));
+            let reach = reaches.fold(0, |sum: i64, reach| sum.saturating_add(reach.saturating_abs()));
+            let length = layout.offset.unwrap_or(reach).saturating_add(reach).clamp(0, MAX_EXTENT - 1) + 1;
+            let mut operands = vec![b.alloc(&[length.into()], ty.elem(), true)];
+            let lists = [(&[layout.offset][..], reach), (ty.shape(), 0), (&layout.strides, 0)];
+            let [offsets, sizes, strides] = lists.map(|(dims, otherwise)| {
+                dims.iter().map(|dim| dim.map_or_else(|| b.index(otherwise).into(), Mixed::Static)).collect()
             });
             let spec = Slice { offsets, sizes, strides }.split(&mut operands);
             b.value(MemRefOp::ReinterpretCast(spec), &operands, ty.clone())

@@ -114,10 +114,9 @@ impl<'f> Numbering<'f> {
                 self.changed = true;
             }
         }
-        if self.hoists
-            && let Some(scalar) = self.b.scalar_constant(op)
+        if self.hoists && self.b.scalar_constant(op).is_some()
         {
-            let shared = self.b.scalar(scalar);
+            let shared = self.b.share(op);
             if shared != self.b.result(op) {
                 self.b.func.replace(op, &[shared]);
             }

@@ -4,8 +4,8 @@
 //! `index`. Every op that makes a new shape checks this, so that nothing computed from old ones overflows.
 
 use tensorlift_ir::limits::MAX_EXTENT;
-use tensorlift_ir::ops::{FloatPredicate, IntPredicate, Reassociation, ScalarOp, TensorOp};
-use tensorlift_ir::{Dim, Elem, Mixed, Op, OpKind, Scalar, Type, Value};
+use tensorlift_ir::ops::{FloatPredicate, IntPredicate, Reassociation, ScalarOp};
+use tensorlift_ir::{Dim, Elem, Mixed, Op, Scalar, Type, Value};
 
 use super::Checker;
 use crate::prepare::bounds::Prover;
@@ -61,10 +61,6 @@ impl Checker<'_, '_> {
         };
         let sizes: Vec<Mixed> = (0..ty.rank()).map_while(extent).collect();
         self.matches_type(&sizes, &ty);
-        if ty.rank() == 0 && !matches!(self.b.kind(op), OpKind::Tensor(TensorOp::Gather { .. })) {
-            let source = self.extents(self.b.operand(op, 0));
-            self.same_count(&source, &[]);
-        }
         sizes
     }
 
@@ -134,7 +130,12 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn collapsed_shape(&mut self, op: Op) {
-        self.result_shape(op).into_iter().for_each(|size| self.valid_extent(size));
+        let sizes = self.result_shape(op);
+        sizes.iter().for_each(|&size| self.valid_extent(size));
+        if sizes.is_empty() {
+            let source = self.extents(self.b.operand(op, 0));
+            self.same_count(&source, &[]);
+        }
     }
 
     pub(super) fn expand(&mut self, op: Op, groups: &Reassociation) {
@@ -190,7 +191,7 @@ impl Checker<'_, '_> {
         for amount in if self.limits { self.b.mixed(op, amounts).concat() } else { Vec::new() } {
             let shifted = self.b.add(amount, MAX_AMOUNT);
             let holds = self.compare(IntPredicate::Ule, shifted, 2 * MAX_AMOUNT);
-            self.b.require(holds, "padding by {} overflows", &[amount]);
+            self.b.require(holds, "padding by {} is above the limit", &[amount]);
         }
         let sizes = self.result_shape(op);
         self.valid_shape(&sizes);

@@ -9,7 +9,13 @@ use crate::{Rewrite, rewrite};
 
 pub(super) fn share_constant(func: &Func, op: Op) -> Option<Rewrite> {
     let scalar = func.scalar_constant(op)?;
-    (func.shared_constant(scalar) != Some(op)).then(|| replace_by_constant(op, scalar))?
+    (func.shared_constant(scalar) != Some(op)).then_some(())?;
+    rewrite(move |rw| {
+        let shared = rw.share(op);
+        if shared != rw.result(op) {
+            rw.replace(op, &[shared]);
+        }
+    })
 }
 
 pub(super) fn fold_constants(func: &Func, op: Op) -> Option<Rewrite> {
