@@ -39,7 +39,7 @@ func.func @reinterpret(%x: tensor<6xi32>, %offset: index, %down: index, %across:
 
 // run: @copy([1, 2], 2) -> [1, 2]
 // run: @copy([1, 2], 3) fails: disagree
-// run: @copy([1, 2], -1) fails: extent -1 is negative
+// run: @copy([1, 2], -1) fails: -1
 func.func @copy(%x: tensor<?xi32>, %n: index) -> tensor<?xi32> {
   %source = bufferization.to_buffer %x : tensor<?xi32> to memref<?xi32>
   %target = memref.alloc(%n) : memref<?xi32>

@@ -1,6 +1,6 @@
 // passes: decompose-scatter,cse
 // run: @rows([[1, 2], [3, 4], [5, 6]], zeros<3x2>, [[2], [0], [2]]) -> [[3, 4], [0, 0], [5, 6]]
-// run: @rows([[1, 2]], zeros<3x2>, [[3]]) fails: index 3 is out of range for dimension 0 of extent 3
+// run: @rows([[1, 2]], zeros<3x2>, [[3]]) fails: out of range for dimension 0 of extent 3
 // run: @rows([[1, 2]], zeros<3x2>, [[0], [1]]) fails: disagree
 // run: @rows([[1, 2, 3]], zeros<3x2>, [[0]]) fails: disagree
 func.func @rows(%rows: tensor<?x?xf32>, %dest: tensor<?x?xf32>, %indices: tensor<?x1xi32>) -> tensor<?x?xf32> {

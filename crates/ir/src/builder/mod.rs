@@ -127,7 +127,8 @@ impl<'f> Builder<'f> {
     /// it is the first of its value and only such constants come before it.
     pub fn share(&mut self, op: Op) -> Value {
         let scalar = self.scalar_constant(op).expect("a scalar constant");
-        let is_shared = |op| self.scalar_constant(op).and_then(|scalar| self.shared_constant(scalar)) == Some(op);
+        let is_shared =
+            |op| self.scalar_constant(op).and_then(|scalar| self.shared_constant(scalar)) == Some(op);
         let leads = self.block_of(op) == Some(self.entry()) && self.previous_op(op).is_none_or(is_shared);
         if leads && self.shared_constant(scalar).is_none() {
             self.func.constants.insert(scalar, op);

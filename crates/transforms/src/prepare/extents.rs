@@ -1,5 +1,6 @@
 //! Where the extents of a tensor or memref come from.
 
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tensorlift_ir::ops::{BufferizationOp, LinalgOp, MemRefOp, ScfOp, TensorOp};
@@ -255,7 +256,7 @@ impl ExtentTable {
 }
 
 /// The first point at which `value` exists, behind any constants that lead the function.
-fn after(func: &Func, value: Value) -> InsertionPoint {
+pub(super) fn after(func: &Func, value: Value) -> InsertionPoint {
     let block = func.defining_block(value).expect("the value is defined");
     let before = match func.defining_op(value) {
         Some(op) => func.next_op(op),
@@ -268,8 +269,13 @@ fn after(func: &Func, value: Value) -> InsertionPoint {
 pub(super) fn resolve_all(func: &mut Func) -> bool {
     let (ops, mut table) = (func.walk(), ExtentTable::default());
     if ops.iter().any(|&op| queried(func, op).is_some()) {
-        let mut b = Builder::at_end(func, func.entry());
+        let (first_new, mut b) = (func.op_count(), Builder::at_end(func, func.entry()));
         ops.into_iter().for_each(|op| table.visit(&mut b, op));
+        for unused in (first_new..func.op_count()).rev().map(Op::new) {
+            if func.is_unused(unused) {
+                func.erase(unused);
+            }
+        }
     }
     table.resolved
 }

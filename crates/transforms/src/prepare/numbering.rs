@@ -12,8 +12,8 @@ use tensorlift_ir::ops::TensorOp;
 use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp};
 use tensorlift_ir::{Block, Builder, Effects, Func, Op, OpKind, Type, Value};
 
-use super::extents::queried;
 use crate::Listener;
+use super::extents::{after, queried};
 
 /// Merges ops that compute the same value.
 pub fn cse(func: &mut Func) {
@@ -184,7 +184,7 @@ impl<'f> Numbering<'f> {
                 let is_safe = effects == Effects::Pure || func.constant_int(func.operand(op, 1))? != 0;
                 is_safe.then(Gap::default)?
             }
-            _ if effects == Effects::Asserts && func.regions(op).is_empty() => {
+            kind if matches!(kind, OpKind::Intrinsic(Intrinsic::Require(_))) || equality(func, op).is_some() => {
                 Gap { fixed: self.scopes.last()?.barrier, ..self.here() }
             }
             _ => queried(func, op).map(|_| Gap::default())?,
@@ -194,30 +194,39 @@ impl<'f> Numbering<'f> {
 
     /// Makes one value of the two that the check `op`, now at `gap`, finds equal.
     fn unify(&mut self, op: Op, gap: Gap) {
-        let comparison = match self.b.kind(op) {
-            OpKind::Intrinsic(Intrinsic::CheckEqual(_)) => op,
-            OpKind::Control(ControlOp::Assert(_)) => match self.b.producer(self.b.operand(op, 0)) {
-                Some((comparison, OpKind::Scalar(ScalarOp::CmpI(IntPredicate::Eq)))) => comparison,
-                _ => return,
-            },
-            _ => return,
-        };
+        let Some(comparison) = equality(&self.b, op) else { return };
         let mut sides = [0, 1].map(|side| self.b.operand(comparison, side));
         sides.sort_by_key(|&side| self.ranks[side]);
         let [kept, replaced] = sides;
-        if kept == replaced || self.b.constant(replaced).is_some() || *self.b.ty(kept) != Type::INDEX {
+        if kept == replaced || self.b.constant(replaced).is_some() {
             return;
         }
         if self.ranks[replaced].0 != gap {
             self.aliases.insert(replaced, kept);
             return self.scopes[gap.depth].aliased.push(replaced);
         }
-        // Nothing that can go wrong lies between the definition and the check.
+        self.b.point = after(&self.b, replaced);
+        self.b.place(comparison);
+        self.b.seek_after(comparison);
+        if op != comparison {
+            self.b.place(op);
+        }
         for user in self.b.uses(replaced).to_vec().into_iter().filter(|user| user.op != comparison) {
             self.b.func.set_operand(user.op, user.index, kept);
             self.changed = true;
         }
     }
+}
+
+/// The op whose two operands the check `op` requires to be equal indices.
+fn equality(func: &Func, op: Op) -> Option<Op> {
+    let comparison = match func.kind(op) {
+        OpKind::Intrinsic(Intrinsic::CheckEqual(_)) => return Some(op),
+        OpKind::Control(ControlOp::Assert(_)) => func.defining_op(func.operand(op, 0))?,
+        _ => return None,
+    };
+    let is_equality = *func.kind(comparison) == ScalarOp::CmpI(IntPredicate::Eq).into();
+    (is_equality && *func.ty(func.operand(comparison, 0)) == Type::INDEX).then_some(comparison)
 }
 
 /// All that decides what an op without regions computes.

@@ -120,7 +120,7 @@ impl Checker<'_, '_> {
             }
             Routine::MatMul { .. } => {
                 let (left, output) = (self.extents(operands[0]), self.extents(operands[2]));
-                self.has_shape(operands[0], &output[..1]);
+                self.has_shape(operands[0], &[output[0], left[1]]);
                 self.has_shape(operands[1], &[left[1], output[1]]);
             }
         }

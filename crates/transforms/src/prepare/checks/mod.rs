@@ -59,6 +59,11 @@ pub(crate) fn insert_for(b: &mut Builder, op: Op) {
     b.at(b.point, |b| Checker::new(b).check(op));
 }
 
+/// What a check says of an index and an extent.
+fn out_of_range(dimension: usize) -> String {
+    Intrinsic::CheckIndex { dimension }.message().unwrap_or_default()
+}
+
 struct Checker<'b, 'f> {
     b: &'b mut Builder<'f>,
     table: ExtentTable,
@@ -249,8 +254,7 @@ impl<'b, 'f> Checker<'b, 'f> {
     fn inside(&mut self, excused: Value, index: Mixed, extent: Mixed, dimension: usize) {
         let inside = self.compare(IntPredicate::Ult, index, extent);
         let holds = self.any(&[excused, inside]);
-        let message = Intrinsic::CheckIndex { dimension }.message().unwrap_or_default();
-        self.b.require(holds, &message, &[index, extent]);
+        self.b.require(holds, &out_of_range(dimension), &[index, extent]);
     }
 
     /// Whether every `start + Σ i[d] * stride[d]` with `i[d] < size[d]` lies in `0..extent`, for sizes

@@ -1,9 +1,9 @@
 //! Checks that the loops of a structured op stay inside its operands.
 
-use tensorlift_ir::ops::Structured;
+use tensorlift_ir::ops::{IntPredicate, ScalarOp, Structured};
 use tensorlift_ir::{AffineExpr, AffineOperator, Mixed, Op, Value};
 
-use super::Checker;
+use super::{Checker, out_of_range};
 use crate::prepare::build::{counting, loop_nest};
 
 /// Adds `scale * expr` to a factor for each loop and a last, constant one. `None` if it is no such sum.
@@ -95,10 +95,12 @@ impl Checker<'_, '_> {
             }
             let cases = [empty, self.reaches_only(start, &axes, extent)];
             let holds = self.any(&cases);
-            let message = format_args!(
-                "an index from {{}} to {{}} is out of range for dimension {dimension} of extent {{}}"
-            );
-            return self.require(holds, message, &[ends[0], ends[1], extent]);
+            if self.b.constant(holds).is_none_or(|holds| holds.bits() == 0) {
+                let operands = [self.compare(IntPredicate::Slt, ends[0], 0), self.b.index(ends[0]), self.b.index(ends[1])];
+                let outermost = self.b.apply(ScalarOp::Select, &operands);
+                self.b.require(holds, &out_of_range(dimension), &[outermost.into(), extent]);
+            }
+            return;
         }
         // Only trying every value tells exactly where an index with a quotient or a remainder goes.
         let used = (0..loops.len()).map(|dim| if index.uses_dim(dim) { loops[dim] } else { 1.into() });
