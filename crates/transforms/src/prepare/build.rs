@@ -69,12 +69,17 @@ pub(super) fn placeholder(b: &mut Builder, ty: &Type) -> Value {
             b.cast(ranked, ty)
         }
         TypeKind::MemRef if ty.explicit_layout().is_none() => {
-            let sizes: Vec<Value> = ty.shape().iter().filter(|dim| dim.is_none()).map(|_| b.index(0)).collect();
+            let sizes: Vec<Value> =
+                ty.shape().iter().filter(|dim| dim.is_none()).map(|_| b.index(0)).collect();
             b.value(MemRefOp::Alloc { zeroed: true }, &sizes, ty.clone())
         }
         TypeKind::MemRef => {
             let layout = ty.layout();
-            let reaches = ty.shape().iter().zip(&layout.strides).filter_map(|(&size, &stride)| (size? - 1).checked_mul(stride?));
+            let reaches = ty
+                .shape()
+                .iter()
+                .zip(&layout.strides)
+                .filter_map(|(&size, &stride)| (size? - 1).checked_mul(stride?));
             let reach = reaches.fold(0, |sum: i64, reach| sum.saturating_add(reach.saturating_abs()));
             let length = layout.offset.unwrap_or(reach).saturating_add(reach).clamp(0, MAX_EXTENT - 1) + 1;
             let mut operands = vec![b.alloc(&[length.into()], ty.elem(), true)];

@@ -207,7 +207,8 @@ impl ExtentTable {
     pub fn visit(&mut self, b: &mut Builder, op: Op) {
         if let Some((shaped, dimension)) = queried(b, op) {
             // A `dim` of an opaque value has its place after that value's definition.
-            let is_first = self.known.get(&(shaped, dimension)).is_none_or(|&known| known == b.result(op).into());
+            let is_first =
+                self.known.get(&(shaped, dimension)).is_none_or(|&known| known == b.result(op).into());
             if is_first && b.ty(shaped).shape()[dimension].is_none() {
                 b.point = after(b, shaped);
                 b.place(op);

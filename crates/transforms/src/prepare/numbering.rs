@@ -12,8 +12,8 @@ use tensorlift_ir::ops::TensorOp;
 use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp};
 use tensorlift_ir::{Block, Builder, Effects, Func, Op, OpKind, Type, Value};
 
-use crate::Listener;
 use super::extents::{after, queried};
+use crate::Listener;
 
 /// Merges ops that compute the same value.
 pub fn cse(func: &mut Func) {
@@ -114,8 +114,7 @@ impl<'f> Numbering<'f> {
                 self.changed = true;
             }
         }
-        if self.hoists && self.b.scalar_constant(op).is_some()
-        {
+        if self.hoists && self.b.scalar_constant(op).is_some() {
             let shared = self.b.share(op);
             if shared != self.b.result(op) {
                 self.b.func.replace(op, &[shared]);
@@ -184,7 +183,9 @@ impl<'f> Numbering<'f> {
                 let is_safe = effects == Effects::Pure || func.constant_int(func.operand(op, 1))? != 0;
                 is_safe.then(Gap::default)?
             }
-            kind if matches!(kind, OpKind::Intrinsic(Intrinsic::Require(_))) || equality(func, op).is_some() => {
+            kind if matches!(kind, OpKind::Intrinsic(Intrinsic::Require(_)))
+                || equality(func, op).is_some() =>
+            {
                 Gap { fixed: self.scopes.last()?.barrier, ..self.here() }
             }
             _ => queried(func, op).map(|_| Gap::default())?,

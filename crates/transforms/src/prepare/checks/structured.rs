@@ -96,7 +96,11 @@ impl Checker<'_, '_> {
             let cases = [empty, self.reaches_only(start, &axes, extent)];
             let holds = self.any(&cases);
             if self.b.constant(holds).is_none_or(|holds| holds.bits() == 0) {
-                let operands = [self.compare(IntPredicate::Slt, ends[0], 0), self.b.index(ends[0]), self.b.index(ends[1])];
+                let operands = [
+                    self.compare(IntPredicate::Slt, ends[0], 0),
+                    self.b.index(ends[0]),
+                    self.b.index(ends[1]),
+                ];
                 let outermost = self.b.apply(ScalarOp::Select, &operands);
                 self.b.require(holds, &out_of_range(dimension), &[outermost.into(), extent]);
             }
