@@ -168,7 +168,15 @@ impl Checker<'_, '_> {
         self.same_count(&source, &sizes);
         let count = self.b.product(&source);
         self.valid_extent(count);
-        self.matches_type(&sizes, &ty);
+        for (dimension, (&size, stated)) in sizes.iter().zip(ty.shape()).enumerate() {
+            let stated = stated.map_or(size, Mixed::Static);
+            let holds = self.compare(IntPredicate::Eq, size, stated);
+            self.require(
+                holds,
+                format_args!("dimension {dimension} has extent {{}}, but the type says {{}}"),
+                &[size, stated],
+            );
+        }
     }
 
     pub(super) fn concat(&mut self, op: Op, dimension: usize) {
@@ -188,7 +196,7 @@ impl Checker<'_, '_> {
     pub(super) fn pad(&mut self, op: Op, amounts: [&[Dim]; 2]) {
         // With both amounts within this bound, the sum cannot wrap.
         const MAX_AMOUNT: i64 = 1 << 61;
-        for amount in if self.limits { self.b.mixed(op, amounts).concat() } else { Vec::new() } {
+        for amount in self.b.mixed(op, amounts).concat() {
             let shifted = self.b.add(amount, MAX_AMOUNT);
             let holds = self.compare(IntPredicate::Ule, shifted, 2 * MAX_AMOUNT);
             self.b.require(holds, "padding by {} is above the limit", &[amount]);
@@ -218,17 +226,15 @@ impl Checker<'_, '_> {
         for (&dimension, &tile) in packing.inner_dims_pos.iter().zip(&packing.tiles) {
             self.positive(tile, format_args!("tile size {{}} is not positive"));
             let extent = outer[dimension];
-            if packing.unpacks || packing.padding.is_some() {
-                outer[dimension] = self.b.index_op(ScalarOp::CeilDivUI, extent, tile);
-                let whole = self.b.mul(outer[dimension], tile);
-                self.valid_extent(whole);
-                continue;
-            }
-            outer[dimension] = self.b.index_op(ScalarOp::DivUI, extent, tile);
+            outer[dimension] = self.b.index_op(ScalarOp::CeilDivUI, extent, tile);
             let whole = self.b.mul(outer[dimension], tile);
-            let holds = self.compare(IntPredicate::Eq, whole, extent);
-            let message = "extent {} is no multiple of tile size {}, and there is no padding value";
-            self.b.require(holds, message, &[extent, tile]);
+            if packing.unpacks || packing.padding.is_some() {
+                self.valid_extent(whole);
+            } else {
+                let holds = self.compare(IntPredicate::Eq, whole, extent);
+                let message = "extent {} is no multiple of tile size {}, and there is no padding value";
+                self.b.require(holds, message, &[extent, tile]);
+            }
         }
         let outer = packing.outer_dims_perm.iter().map(|&dimension| outer[dimension]);
         self.has_shape(packing.packed(), &outer.chain(packing.tiles.iter().copied()).collect::<Vec<_>>());
