@@ -14,8 +14,8 @@ pub const STEPS: &[Step] = &[
     Step::new(4, |g| g.on_tensor(&[Generator::pack, Generator::transpose])),
     Step::new(4, |g| g.on_tensor(&[Generator::pad_and_pack])),
     Step::new(3, |g| g.on_tensor(&[Generator::unpack])),
-    Step::new(3, |g| g.on_tensor(&[Generator::unpack, Generator::transpose])),
-    Step::new(4, |g| g.on_tensor(&[Generator::transpose, Generator::unpack])),
+    Step::new(5, |g| g.on_tensor(&[Generator::expand, Generator::unpack, Generator::transpose])),
+    Step::new(10, |g| g.on_tensor(&[Generator::expand, Generator::transpose, Generator::unpack])),
     Step::new(4, |g| g.on_tensor(&[Generator::unpack, Generator::trim])),
     Step::new(3, |g| g.on_tensor(&[Generator::pack_and_unpack])),
 ];

@@ -13,9 +13,9 @@ pub const STEPS: &[Step] = &[
     Step::new(5, |g| g.on_tensor(&[Generator::pad])),
     Step::new(5, |g| g.on_tensor(&[Generator::concat])),
     Step::new(6, |g| g.on_tensor(&[Generator::collapse, Generator::extract])),
-    Step::new(3, |g| g.on_tensor(&[Generator::extract, Generator::collapse])),
-    Step::new(4, |g| g.on_tensor(&[Generator::extract, Generator::expand])),
-    Step::new(4, |g| g.on_tensor(&[Generator::collapse, Generator::insert])),
+    Step::new(6, |g| g.on_tensor(&[Generator::extract, Generator::collapse])),
+    Step::new(8, |g| g.on_tensor(&[Generator::extract, Generator::expand])),
+    Step::new(2, |g| g.on_tensor(&[Generator::collapse, Generator::insert])),
     Step::new(2, |g| g.on_tensor(&[Generator::expand, Generator::insert])),
 ];
 

@@ -9,9 +9,10 @@ pub const STEPS: &[Step] = &[
     Step::new(5, |g| g.on_tensor(&[Generator::extract, Generator::extract])),
     Step::new(6, |g| g.on_tensor(&[Generator::insert])),
     Step::new(3, insert_into),
-    Step::new(4, |g| g.on_tensor(&[Generator::expand_by_insert, Generator::insert])),
-    Step::new(4, |g| g.on_tensor(&[Generator::extract, Generator::expand_by_insert])),
-    Step::new(4, |g| g.on_tensor(&[Generator::expand_by_insert, Generator::extract])),
+    Step::new(8, |g| g.on_tensor(&[Generator::expand_by_insert, Generator::insert])),
+    Step::new(8, |g| g.on_tensor(&[Generator::extract, Generator::insert_collapsed])),
+    Step::new(8, |g| g.on_tensor(&[Generator::extract, Generator::expand_by_insert])),
+    Step::new(8, |g| g.on_tensor(&[Generator::expand_by_insert, Generator::extract])),
     Step::new(2, |g| {
         let shape = g.shape();
         let constant = g.constant(&shape, g.elem);
@@ -84,9 +85,9 @@ impl<'f> Generator<'f> {
     }
 
     /// The sizes of a slice that `source` fills, with unit dimensions thrown in, and their run-time values.
-    fn sizes_around(&mut self, source: &Shaped) -> (Vec<Mixed>, Vec<i64>) {
+    fn sizes_around(&mut self, source: &Shaped, units: &[usize]) -> (Vec<Mixed>, Vec<i64>) {
         let (mut sizes, mut counts) = (self.b.dims(source.value), source.shape.clone());
-        for _ in 0..self.one_of(&[0, 0, 1, 1, 2]) {
+        for _ in 0..self.one_of(units) {
             let position = self.between(0, sizes.len() as i64) as usize;
             sizes.insert(position, 1.into());
             counts.insert(position, 1);
@@ -96,7 +97,19 @@ impl<'f> Generator<'f> {
 
     /// Writes `source` into a new tensor.
     pub fn insert(&mut self, source: &Shaped) -> Option<Shaped> {
-        let (sizes, counts) = self.sizes_around(source);
+        let sizes = self.sizes_around(source, &[0, 0, 1, 1, 2]);
+        self.insert_by(source, sizes)
+    }
+
+    /// Writes the collapse of `source` through a slice that has all the dimensions of `source`.
+    fn insert_collapsed(&mut self, source: &Shaped) -> Option<Shaped> {
+        let collapsed = self.collapse(source)?;
+        let sizes = self.sizes_around(source, &[0]);
+        Slice::leading(sizes.0.clone()).split(&mut Vec::new()).dropped(&self.dims(&collapsed))?;
+        self.insert_by(&collapsed, sizes)
+    }
+
+    fn insert_by(&mut self, source: &Shaped, (sizes, counts): (Vec<Mixed>, Vec<i64>)) -> Option<Shaped> {
         let shape: Vec<i64> = counts.iter().map(|&count| count + self.one_of(&[0, 0, 1, 2, count])).collect();
         (shape.iter().product::<i64>() <= 4 * self.settings.elements).then_some(())?;
         let places = counts.iter().zip(&shape).map(|(&count, &extent)| self.placement(count, extent, false));
@@ -108,7 +121,7 @@ impl<'f> Generator<'f> {
     /// An insertion that overwrites all of its destination, now and then backwards.
     pub fn expand_by_insert(&mut self, source: &Shaped) -> Option<Shaped> {
         (!source.shape.contains(&0)).then_some(())?;
-        let ((sizes, shape), elem) = (self.sizes_around(source), self.elem_of(source));
+        let ((sizes, shape), elem) = (self.sizes_around(source, &[0, 1, 1, 1, 2]), self.elem_of(source));
         let dest = match self.between(0, 3) {
             0 => self.fresh(&shape, elem),
             1 => {

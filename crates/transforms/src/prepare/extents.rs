@@ -245,6 +245,20 @@ impl ExtentTable {
         }
     }
 
+    /// Takes the extents of the operands of `op` from where they come from, so that asking for one does
+    /// not keep the operand's producer alive.
+    pub fn trace_operands(&mut self, b: &mut Builder, op: Op) {
+        for shaped in b.operands(op).to_vec() {
+            for dimension in 0..b.ty(shaped).rank() {
+                let extent = match Extent::of(b, shaped, dimension) {
+                    Extent::Given(given) => given,
+                    Extent::Of(origin, dimension) => self.get(b, origin, dimension),
+                };
+                self.known.insert((shaped, dimension), extent);
+            }
+        }
+    }
+
     pub fn get(&mut self, b: &mut Builder, shaped: Value, dimension: usize) -> Mixed {
         if let Some(literal) = b.ty(shaped).shape()[dimension] {
             return literal.into();

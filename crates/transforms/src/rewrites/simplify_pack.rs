@@ -2,7 +2,7 @@
 
 use tensorlift_ir::Mixed::{Dynamic, Static};
 use tensorlift_ir::ops::{Reassociation, ScalarOp};
-use tensorlift_ir::{Dim, Func, Mixed, Op, OpKind};
+use tensorlift_ir::{Dim, Func, Op, OpKind};
 
 use super::views::PackOp;
 use crate::prepare::extents::Extent;
@@ -33,15 +33,22 @@ fn pack_to_expand(func: &Func, op: Op) -> Option<Rewrite> {
 fn unpack_to_collapse(func: &Func, op: Op) -> Option<Rewrite> {
     let unpack = PackOp::unpack(func, op)?;
     let groups = reassociation(func, &unpack)?;
-    let keeps_all = |(&dimension, &tile): (&usize, &Mixed)| {
-        let (tile, outer) = (Extent::given(func, tile), unpack.packed_dimensions(dimension).0);
-        let whole_tiles = [Extent::of(func, unpack.source, outer), tile];
-        tile == Extent::Given(Static(1))
-            || is_product(func, Extent::of(func, unpack.dest, dimension), whole_tiles)
-    };
-    unpack.inner_dims_pos.iter().zip(&unpack.tiles).all(keeps_all).then_some(())?;
+    let mut is_proved = true;
+    for dimension in 0..unpack.rank() {
+        let (outer, inner) = unpack.packed_dimensions(dimension);
+        let [extent, count] =
+            [(unpack.dest, dimension), (unpack.source, outer)].map(|(of, d)| Extent::of(func, of, d));
+        let tile = inner.map_or(Static(1), |inner| unpack.tiles[inner - unpack.rank()]);
+        is_proved &= tile.as_static().is_some();
+        match Extent::given(func, tile) {
+            Extent::Given(Static(1)) => is_proved &= extent == count,
+            tile => is_product(func, extent, [count, tile]).then_some(())?,
+        }
+    }
     rewrite(move |rw| {
-        rw.keep_checks(op);
+        if !is_proved {
+            rw.keep_checks(op);
+        }
         let is_flat = groups.len() == rw.ty(unpack.source).rank();
         let collapsed = if is_flat { unpack.source } else { rw.collapse_shape(unpack.source, groups) };
         rw.replace_with_cast(op, collapsed);

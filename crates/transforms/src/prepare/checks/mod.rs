@@ -56,7 +56,11 @@ pub(super) fn insert(func: &mut Func) {
 /// Spells out the checks of one op in front of it, but for the limits on sizes, which are checked again
 /// wherever an array is made.
 pub(crate) fn insert_for(b: &mut Builder, op: Op) {
-    b.at(b.point, |b| Checker::new(b).check(op));
+    b.at(b.point, |b| {
+        let mut checker = Checker::new(b);
+        checker.table.trace_operands(checker.b, op);
+        checker.check(op);
+    });
 }
 
 /// What a check says of an index and an extent.
