@@ -1,6 +1,6 @@
 //! The compiler's explicit checks and its calls of wide routines.
 
-use tensorlift_ir::ops::{Combiner, Intrinsic, Routine};
+use tensorlift_ir::ops::{Combiner, Intrinsic, Routine, ScalarOp};
 use tensorlift_ir::{Error, Result, Scalar};
 
 use super::scalar;
@@ -32,7 +32,8 @@ pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
             let inputs: Vec<_> = (1..operands.remaining()).map(|_| operands.view()).collect();
             scalar::map(*op, &inputs, &operands.view()).map(none)
         }
-        Intrinsic::Routine(Routine::MatMul { accumulate }) => {
+        Intrinsic::Routine(Routine::Copy) => scalar::map(ScalarOp::Bitcast, &[operands.view()], &operands.view()).map(none),
+Intrinsic::Routine(Routine::MatMul { accumulate }) => {
             multiply(&operands.view(), &operands.view(), &operands.view(), *accumulate).map(none)
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! Each is looked up once, at compile time, for the widest instruction set that the processor has.
 
+mod copy;
 mod cpu;
 mod functions;
 mod narrow;
@@ -13,6 +14,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use copy::copy;
+pub(crate) use copy::publish_copies;
 pub use cpu::Cpu;
 pub use narrow::conversion;
 pub use product::{Matrix, Product, ProductRoutine, product};

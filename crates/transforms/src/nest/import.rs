@@ -227,7 +227,11 @@ impl Graph {
         (0..func.ty(shaped).rank()).map(|dimension| self.dim(func, shaped, dimension)).collect()
     }
 
-    fn extent_within(&mut self, func: &Func, shaped: Value, dimension: usize, depth: usize) -> Poly {
+    pub fn element_count(&mut self, func: &Func, shaped: Value) -> Poly {
+self.dims(func, shaped).iter().fold(1.into(), |count, extent| &count * extent)
+}
+
+fn extent_within(&mut self, func: &Func, shaped: Value, dimension: usize, depth: usize) -> Poly {
         if let Some(extent) = func.ty(shaped).shape()[dimension] {
             return extent.into();
         }

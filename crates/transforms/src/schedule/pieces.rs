@@ -11,6 +11,7 @@ use crate::nest::{Expr, Graph, Kind, Poly, Substitution, gcd};
 const MAX_CUTS: usize = 72;
 /// Rows up to this size are assembled in registers, where each lane takes its own branch.
 const NARROW_BYTES: i64 = 32;
+const NARROW_ELEMENTS: i64 = 12;
 /// A quotient that takes up to this many values gets a piece for each.
 const MAX_QUOTIENTS: i64 = 4;
 
@@ -48,9 +49,8 @@ pub(super) fn split(graph: &mut Graph, nest: Nest) -> Vec<Nest> {
 /// The innermost loop, if it is short enough to be unrolled whole.
 pub(super) fn narrow_loop(graph: &Graph, nest: &Nest) -> Option<Expr> {
     let [_, .., last] = nest.loops[..] else { return None };
-    let bytes =
-        graph.extent(last.var).as_constant()?.checked_mul(graph.elem(nest.stores[0].value).bytes() as i64)?;
-    (last.order == Order::Parallel && bytes <= NARROW_BYTES).then_some(last.var)
+    let (extent, bytes) = (graph.extent(last.var).as_constant()?, graph.elem(nest.stores[0].value).bytes() as i64);
+(last.order == Order::Parallel && (extent <= NARROW_BYTES / bytes || extent <= NARROW_ELEMENTS)).then_some(last.var)
 }
 
 /// Whether the loop of `var` can be cut without changing the order in which an element is updated.

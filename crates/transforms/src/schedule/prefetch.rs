@@ -13,6 +13,8 @@ const LINE_BYTES: i64 = 64;
 const CACHED_BYTES: i64 = 512 << 10;
 /// Past the start of a long row, the hardware follows by itself.
 const MAX_ROW_BYTES: i64 = 512;
+/// What a row of unknown length is taken to hold.
+const DYNAMIC_SPAN: i64 = 32;
 /// How much is on its way at a time.
 const LINES_AHEAD: i64 = 64;
 /// Prefetches share the memo of vectors, under a set of lanes that no vector has.
@@ -20,13 +22,22 @@ const PREFETCHED: LaneSet = LaneSet::MAX;
 
 impl Writer<'_> {
     pub fn prefetch(&mut self, b: &mut Builder<'_>, nest: &Nest, lanes: &Lanes) {
-        for load in self.emitter.graph.unconditional(nest.roots()) {
-            self.prefetch_row(b, load, lanes, nest.is_target(load));
+        for load in self.emitter.graph.unconditional(nest.roots().filter(|_| lanes.points.len() > 1)) {
+            self.prefetch_row(b, load, 1, nest.is_target(load));
         }
     }
 
-    fn prefetch_row(&mut self, b: &mut Builder<'_>, load: Expr, lanes: &Lanes, write: bool) -> Option<()> {
-        let graph = &*self.emitter.graph;
+    /// For a routine's strips, of which the last is written.
+    pub fn prefetch_strips(&mut self, b: &mut Builder<'_>, strips: &[Expr], length: &Poly) {
+        let span = self.emitter.graph.static_limit(length).unwrap_or(DYNAMIC_SPAN);
+        for (position, &strip) in strips.iter().enumerate() {
+            self.prefetch_row(b, strip, span, position + 1 == strips.len());
+        }
+    }
+
+    /// `span` is how many elements are accessed at each address of `load`.
+    fn prefetch_row(&mut self, b: &mut Builder<'_>, load: Expr, mut span: i64, write: bool) -> Option<()> {
+let graph = &*self.emitter.graph;
         let (source @ Source::Storage(table), address) = graph.access(load)? else { return None };
         let bytes = graph.elem(load).bytes() as i64;
         b.ty(table).element_count().is_none_or(|count| count > CACHED_BYTES / bytes).then_some(())?;
@@ -40,7 +51,7 @@ impl Writer<'_> {
 
         let mut within: Vec<Expr> = graph.vars(load).to_vec();
         within.retain(|&var| self.emitter.depth_of(var).is_none_or(|other| other > depth));
-        let mut span = 1;
+        
         for &var in &within {
             let slope = graph
                 .slope(&address, var)?
@@ -48,7 +59,7 @@ impl Writer<'_> {
                 .filter(|slope| (0..=MAX_ROW_BYTES).contains(slope))?;
             span += slope * (graph.static_limit(graph.extent(var)).unwrap_or(2).min(MAX_ROW_BYTES) - 1);
         }
-        (lanes.points.len() > 1).then_some(())?;
+        
         let row_bytes = (span * bytes).min(MAX_ROW_BYTES);
         let lines = (row_bytes + LINE_BYTES - 1) / LINE_BYTES;
         let start = graph.without(&address, &within);

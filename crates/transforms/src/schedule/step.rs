@@ -1,6 +1,6 @@
 //! A schedule as data: the tree of loops that will be written.
 
-use tensorlift_ir::ops::ScalarOp;
+use tensorlift_ir::ops::Routine;
 use tensorlift_ir::{Elem, Func, Op};
 
 use super::nest::{Loop, Nest};
@@ -62,9 +62,7 @@ pub(super) enum Step {
         lanes: Vec<Loop>,
     },
     /// A wide routine on `length` elements from each of the loads in `strips`, of which the last is written.
-    Routine {
-        op: ScalarOp,
-        strips: Vec<Expr>,
+    Routine { routine: Routine, strips: Vec<Expr>,
         length: Poly,
     },
 }

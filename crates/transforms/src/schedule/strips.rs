@@ -1,46 +1,23 @@
 //! Hands what 128-bit code does badly to the runtime's wide routines, one cache-sized strip at a time.
 
 use tensorlift_ir::Elem;
-use tensorlift_ir::ops::ScalarOp;
+use tensorlift_ir::ops::Routine;
 
 use super::nest::{Loop, Nest, Order, Store, stride, tile_size};
 use super::step::{Schedule, Step, nested};
 use crate::nest::{Expr, Graph, Kind, Poly, Source, Substitution};
 
 const STRIP: i64 = 1024;
+/// Shorter rows are copied inline, and longer ones in several strips.
+const MIN_COPY_BYTES: i64 = 1024;
+const COPY_BYTES: i64 = 32 << 10;
 /// Fewer elements than this are not worth a call.
 const MIN_STRIP: i64 = 8;
 /// Each routine has a strip of its own on the stack.
 const MAX_ROUTINES: usize = 16;
 
 pub(super) fn is_routine(graph: &Graph, expr: Expr) -> bool {
-    let Kind::Apply(op) = *graph.kind(expr) else { return false };
-    let types = [graph.elem(graph.operands(expr)[0]), graph.elem(expr)];
-    op.is_transcendental()
-        || matches!(
-            (op, types),
-            (ScalarOp::ExtF, [Elem::F16, Elem::F32]) | (ScalarOp::TruncF, [Elem::F32, Elem::F16])
-        )
-}
-
-/// Spells `f16` arithmetic as what it means, so that its conversions can run as routines.
-fn widen_halves(graph: &mut Graph, nest: &mut Nest) {
-    use ScalarOp::*;
-    let mut widened = Substitution::default();
-    for expr in nest.data(graph) {
-        if let (&Kind::Apply(op @ (AddF | SubF | MulF | DivF | Sqrt)), Elem::F16) =
-            (graph.kind(expr), graph.elem(expr))
-        {
-            let mut operands = graph.operands(expr).to_vec();
-            for operand in &mut operands {
-                let half = graph.substitute(*operand, &mut widened);
-                *operand = graph.node(Kind::Apply(ExtF), &[half], Elem::F32);
-            }
-            let wide = graph.node(Kind::Apply(op), &operands, Elem::F32);
-            widened.insert(expr, graph.node(Kind::Apply(TruncF), &[wide], Elem::F16));
-        }
-    }
-    nest.substitute(graph, &mut widened);
+    matches!(graph.kind(expr), Kind::Apply(op) if op.is_transcendental())
 }
 
 /// The address of each point of `loops` in a dense array, and the array's length.
@@ -61,22 +38,48 @@ fn as_strip(graph: &mut Graph, load: Expr, loops: &[Loop]) -> Option<Expr> {
     is_dense.then(|| graph.load(source, &[start], graph.elem(load)))
 }
 
+/// Takes the assertions out of `nest`, to run first: one may be what keeps an address valid.
+fn take_checks(graph: &Graph, nest: &mut Nest) -> Vec<Step> {
+    if nest.assertions.is_empty() { return Vec::new(); }
+    let checks = Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
+    let mut checked = nest.loops.clone();
+    checked.retain(|each| checks.roots().any(|root| graph.depends_on(root, each.var)));
+    nested(&checked, vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }])
+}
+
 impl Schedule<'_> {
     /// The steps of one nest on its own; `None` if it is empty.
     pub fn single(&mut self, nest: Nest) -> Option<Step> {
         let mut nest = nest.trimmed(self.graph)?;
         let extents = nest.extents(self.graph);
         nest.merge_loops(self.graph);
-        if !nest.reduces() {
-            widen_halves(self.graph, &mut nest);
-        }
+        
         let origin = nest.origin;
         Some(Step::Guard {
             origin,
             extents,
-            body: self.in_strips(&nest).unwrap_or_else(|| self.unroll(nest)),
-        })
+            body: self.as_copies(&nest).or_else(|| self.in_strips(&nest)).unwrap_or_else(|| self.unroll(nest)) }) }
+
+/// A nest that only moves long rows, which the library's copy does with wider loads and less code.
+fn as_copies(&mut self, nest: &Nest) -> Option<Vec<Step>> {
+    let (&[store], &row, graph) = (&nest.stores[..], nest.loops.last()?, &mut *self.graph) else { return None };
+    let bytes = graph.elem(store.value).bytes() as i64;
+    let is_dense = |load: Expr| stride(graph, load, row.var).is_some_and(|stride| stride.is(1));
+    let is_checked_by_row = nest.assertions.iter().all(|&assertion| !graph.depends_on(assertion, row.var));
+    (row.order == Order::Parallel && is_dense(store.value) && is_dense(store.target) && is_checked_by_row).then_some(())?;
+    let (mut nest, limit) = (nest.clone(), graph.static_limit(graph.extent(row.var)));
+    limit.is_none_or(|limit| limit >= MIN_COPY_BYTES / bytes).then_some(())?;
+    // Threads need strips to share, unless there are rows.
+    let has_rows = nest.loops.len() > 1 && limit.is_none();
+    if !has_rows && limit.is_none_or(|limit| limit > 2 * COPY_BYTES / bytes) {
+        nest.tile(graph, row.var, COPY_BYTES / bytes);
     }
+    let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - 1).collect();
+    let strips = [nest.stores[0].value, nest.stores[0].target].into_iter().map(|load| as_strip(graph, load, &nest.loops)).collect::<Option<_>>()?;
+    let mut body = take_checks(graph, &mut nest);
+    body.push(Step::Routine { routine: Routine::Copy, strips, length: graph.extent(nest.loops[0].var).clone() });
+    Some(nested(&outer, body))
+}
 
     /// The first op that a routine can do for a whole strip, which none can that needs a running total.
     fn next_routine(&self, nest: &Nest, strip: &[Loop]) -> Option<Expr> {
@@ -138,19 +141,9 @@ impl Schedule<'_> {
             steps.push(Step::Declare(scratch));
             this.graph.load(Source::Scratch(scratch), std::slice::from_ref(&address), elem)
         };
-        // An assertion may be what keeps an operand's address or divisor valid, so it goes first.
-        if !nest.assertions.is_empty() {
-            let checks =
-                Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
-            let mut checked = nest.loops.clone();
-            checked.retain(|each| checks.roots().any(|root| self.graph.depends_on(root, each.var)));
-            steps.extend(nested(
-                &checked,
-                vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }],
-            ));
-        }
+        steps.extend(take_checks(self.graph, nest));
 
-        let mut strips = Vec::new();
+let mut strips = Vec::new();
         for value in self.graph.operands(call).to_vec() {
             let in_place = as_strip(self.graph, value, &loops);
             strips.extend(in_place.or_else(|| {
@@ -183,7 +176,7 @@ impl Schedule<'_> {
         steps.push(Step::Guard {
             origin: nest.origin,
             extents: Vec::new(),
-            body: vec![Step::Routine { op, strips, length }],
+            body: vec![Step::Routine { routine: Routine::Map(op), strips, length }],
         });
         direct.is_some()
     }

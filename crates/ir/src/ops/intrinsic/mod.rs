@@ -32,6 +32,9 @@ pub enum Routine {
     /// `(inputs..., output)`: applies the op along rank-1 memrefs of unit stride and equal length. An
     /// input is either the output itself or disjoint from it.
     Map(ScalarOp),
+    /// `(source, target, total)`: copies between such memrefs. `total` is how many bytes the whole job
+    /// writes, which only picks the way of copying. It must be 0 outside an `scf.parallel`.
+    Copy,
     /// `(left, right, output)`: the product of strided rank-2 memrefs, added to the output or
     /// overwriting it.
     MatMul { accumulate: bool },

@@ -12,6 +12,12 @@ fn has_places(message: &str, numbers: usize) -> Verdict {
     Ok(())
 }
 
+fn is_strip_like(strip: &Type, other: &Type) -> Verdict {
+    of_kind(strip, MemRef).and(shapes::compatible(strip, other))?;
+    ensure!(strip.layout().strides == [Some(1)], "{strip} must have rank 1 and stride 1");
+    Ok(())
+}
+
 impl Intrinsic {
     pub(crate) fn verify(&self, check: &Check) -> Verdict {
         match self {
@@ -39,14 +45,16 @@ impl Routine {
         match self {
             Self::Map(op) => {
                 let (output, inputs) = check.operands.split_last().ok_or("the output is missing")?;
-                for strip in &check.operands {
-                    of_kind(strip, MemRef).and(shapes::compatible(strip, output))?;
-                    ensure!(strip.layout().strides == [Some(1)], "{strip} must have rank 1 and stride 1");
-                }
-                let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
+                check.operands.iter().try_for_each(|strip| is_strip_like(strip, output))?;
+let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
                 op.verify_types(&scalars.iter().collect::<Vec<_>>(), &output.elem().into())
             }
-            Self::MatMul { .. } => {
+            Self::Copy => {
+let [source, target, total] = check.exactly()?;
+alike(&[source, target], MemRef).and(same("the total", total, &Type::INDEX))?;
+is_strip_like(source, target).and(is_strip_like(target, source))
+}
+Self::MatMul { .. } => {
                 let operands @ [left, right, output] = check.exactly()?;
                 alike(&operands, MemRef)?;
                 let fits = match (left.shape(), right.shape()) {
