@@ -94,8 +94,11 @@ impl Lowering<'_, '_> {
     pub fn routine(&mut self, op: Op, routine: &Routine) -> Result<()> {
         match *routine {
             Routine::Map(scalar) => self.map(scalar, self.func.operands(op)),
-            Routine::Copy => { self.copy_strip(self.func.operands(op)); Ok(()) }
-Routine::MatMul { accumulate } => self.matrix_product(op, accumulate),
+            Routine::Copy => {
+                self.copy_strip(self.func.operands(op));
+                Ok(())
+            }
+            Routine::MatMul { accumulate } => self.matrix_product(op, accumulate),
         }
     }
 
@@ -106,13 +109,16 @@ Routine::MatMul { accumulate } => self.matrix_product(op, accumulate),
     }
 
     fn copy_strip(&mut self, operands: &[Value]) {
-let [source, target] = [operands[0], operands[1]].map(|memref| self.first_element(memref));
-let (count, size) = (self.memref(operands[1]).sizes[0], self.e.index(self.func.ty(operands[1]).elem().bytes() as i64));
-let arguments = [source, target, self.e.multiply(count, size), self.scalar(operands[2])];
-self.e.call_host(routines::copy as *const (), &arguments);
-}
+        let [source, target] = [operands[0], operands[1]].map(|memref| self.first_element(memref));
+        let (count, size) = (
+            self.memref(operands[1]).sizes[0],
+            self.e.index(self.func.ty(operands[1]).elem().bytes() as i64),
+        );
+        let arguments = [source, target, self.e.multiply(count, size), self.scalar(operands[2])];
+        self.e.call_host(routines::copy as *const (), &arguments);
+    }
 
-fn map(&mut self, op: ScalarOp, operands: &[Value]) -> Result<()> {
+    fn map(&mut self, op: ScalarOp, operands: &[Value]) -> Result<()> {
         let (&output, inputs) = operands.split_last().expect("a map has an output");
         let elems: Vec<Elem> = inputs.iter().map(|&input| self.func.ty(input).elem()).collect();
         let (result, count) = (self.func.ty(output).elem(), self.memref(output).sizes[0]);

@@ -32,8 +32,10 @@ pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
             let inputs: Vec<_> = (1..operands.remaining()).map(|_| operands.view()).collect();
             scalar::map(*op, &inputs, &operands.view()).map(none)
         }
-        Intrinsic::Routine(Routine::Copy) => scalar::map(ScalarOp::Bitcast, &[operands.view()], &operands.view()).map(none),
-Intrinsic::Routine(Routine::MatMul { accumulate }) => {
+        Intrinsic::Routine(Routine::Copy) => {
+            scalar::map(ScalarOp::Bitcast, &[operands.view()], &operands.view()).map(none)
+        }
+        Intrinsic::Routine(Routine::MatMul { accumulate }) => {
             multiply(&operands.view(), &operands.view(), &operands.view(), *accumulate).map(none)
         }
     }

@@ -54,6 +54,9 @@ fn streamed_copies_are_exact_at_every_alignment() {
         let mut target = vec![0; 800];
         // SAFETY: both strips lie within their vectors, and only this thread reads the target.
         unsafe { copy(source[3..].as_ptr(), target[start..].as_mut_ptr(), length, usize::MAX) };
-        assert_eq!(target, [&vec![0; start], &source[3..][..length], &vec![0; 800 - start - length]].concat());
+        assert_eq!(
+            target,
+            [&vec![0; start], &source[3..][..length], &vec![0; 800 - start - length]].concat()
+        );
     }
 }

@@ -228,10 +228,10 @@ impl Graph {
     }
 
     pub fn element_count(&mut self, func: &Func, shaped: Value) -> Poly {
-self.dims(func, shaped).iter().fold(1.into(), |count, extent| &count * extent)
-}
+        self.dims(func, shaped).iter().fold(1.into(), |count, extent| &count * extent)
+    }
 
-fn extent_within(&mut self, func: &Func, shaped: Value, dimension: usize, depth: usize) -> Poly {
+    fn extent_within(&mut self, func: &Func, shaped: Value, dimension: usize, depth: usize) -> Poly {
         if let Some(extent) = func.ty(shaped).shape()[dimension] {
             return extent.into();
         }

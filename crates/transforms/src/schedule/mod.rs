@@ -148,7 +148,7 @@ impl Group {
         buffers.retain(|&buffer| seen.insert(buffer) && read::is_private(func, buffer, &self.ops));
         let privatise = |buffer: Value| {
             let length = schedule.graph.element_count(func, buffer);
-let scratch = schedule.new_scratch(func.ty(buffer).elem(), length);
+            let scratch = schedule.new_scratch(func.ty(buffer).elem(), length);
             for nest in &mut self.nests {
                 nest.redirect(schedule.graph, Source::Storage(buffer), |address| {
                     (Source::Scratch(scratch), address)

@@ -49,8 +49,10 @@ pub(super) fn split(graph: &mut Graph, nest: Nest) -> Vec<Nest> {
 /// The innermost loop, if it is short enough to be unrolled whole.
 pub(super) fn narrow_loop(graph: &Graph, nest: &Nest) -> Option<Expr> {
     let [_, .., last] = nest.loops[..] else { return None };
-    let (extent, bytes) = (graph.extent(last.var).as_constant()?, graph.elem(nest.stores[0].value).bytes() as i64);
-(last.order == Order::Parallel && (extent <= NARROW_BYTES / bytes || extent <= NARROW_ELEMENTS)).then_some(last.var)
+    let (extent, bytes) =
+        (graph.extent(last.var).as_constant()?, graph.elem(nest.stores[0].value).bytes() as i64);
+    (last.order == Order::Parallel && (extent <= NARROW_BYTES / bytes || extent <= NARROW_ELEMENTS))
+        .then_some(last.var)
 }
 
 /// Whether the loop of `var` can be cut without changing the order in which an element is updated.

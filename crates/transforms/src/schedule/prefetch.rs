@@ -37,7 +37,7 @@ impl Writer<'_> {
 
     /// `span` is how many elements are accessed at each address of `load`.
     fn prefetch_row(&mut self, b: &mut Builder<'_>, load: Expr, mut span: i64, write: bool) -> Option<()> {
-let graph = &*self.emitter.graph;
+        let graph = &*self.emitter.graph;
         let (source @ Source::Storage(table), address) = graph.access(load)? else { return None };
         let bytes = graph.elem(load).bytes() as i64;
         b.ty(table).element_count().is_none_or(|count| count > CACHED_BYTES / bytes).then_some(())?;
@@ -51,7 +51,7 @@ let graph = &*self.emitter.graph;
 
         let mut within: Vec<Expr> = graph.vars(load).to_vec();
         within.retain(|&var| self.emitter.depth_of(var).is_none_or(|other| other > depth));
-        
+
         for &var in &within {
             let slope = graph
                 .slope(&address, var)?
@@ -59,7 +59,7 @@ let graph = &*self.emitter.graph;
                 .filter(|slope| (0..=MAX_ROW_BYTES).contains(slope))?;
             span += slope * (graph.static_limit(graph.extent(var)).unwrap_or(2).min(MAX_ROW_BYTES) - 1);
         }
-        
+
         let row_bytes = (span * bytes).min(MAX_ROW_BYTES);
         let lines = (row_bytes + LINE_BYTES - 1) / LINE_BYTES;
         let start = graph.without(&address, &within);

@@ -62,7 +62,9 @@ pub(super) enum Step {
         lanes: Vec<Loop>,
     },
     /// A wide routine on `length` elements from each of the loads in `strips`, of which the last is written.
-    Routine { routine: Routine, strips: Vec<Expr>,
+    Routine {
+        routine: Routine,
+        strips: Vec<Expr>,
         length: Poly,
     },
 }

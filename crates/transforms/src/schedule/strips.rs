@@ -40,8 +40,11 @@ fn as_strip(graph: &mut Graph, load: Expr, loops: &[Loop]) -> Option<Expr> {
 
 /// Takes the assertions out of `nest`, to run first: one may be what keeps an address valid.
 fn take_checks(graph: &Graph, nest: &mut Nest) -> Vec<Step> {
-    if nest.assertions.is_empty() { return Vec::new(); }
-    let checks = Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
+    if nest.assertions.is_empty() {
+        return Vec::new();
+    }
+    let checks =
+        Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
     let mut checked = nest.loops.clone();
     checked.retain(|each| checks.roots().any(|root| graph.depends_on(root, each.var)));
     nested(&checked, vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }])
@@ -53,33 +56,52 @@ impl Schedule<'_> {
         let mut nest = nest.trimmed(self.graph)?;
         let extents = nest.extents(self.graph);
         nest.merge_loops(self.graph);
-        
+
         let origin = nest.origin;
         Some(Step::Guard {
             origin,
             extents,
-            body: self.as_copies(&nest).or_else(|| self.in_strips(&nest)).unwrap_or_else(|| self.unroll(nest)) }) }
-
-/// A nest that only moves long rows, which the library's copy does with wider loads and less code.
-fn as_copies(&mut self, nest: &Nest) -> Option<Vec<Step>> {
-    let (&[store], &row, graph) = (&nest.stores[..], nest.loops.last()?, &mut *self.graph) else { return None };
-    let bytes = graph.elem(store.value).bytes() as i64;
-    let is_dense = |load: Expr| stride(graph, load, row.var).is_some_and(|stride| stride.is(1));
-    let is_checked_by_row = nest.assertions.iter().all(|&assertion| !graph.depends_on(assertion, row.var));
-    (row.order == Order::Parallel && is_dense(store.value) && is_dense(store.target) && is_checked_by_row).then_some(())?;
-    let (mut nest, limit) = (nest.clone(), graph.static_limit(graph.extent(row.var)));
-    limit.is_none_or(|limit| limit >= MIN_COPY_BYTES / bytes).then_some(())?;
-    // Threads need strips to share, unless there are rows.
-    let has_rows = nest.loops.len() > 1 && limit.is_none();
-    if !has_rows && limit.is_none_or(|limit| limit > 2 * COPY_BYTES / bytes) {
-        nest.tile(graph, row.var, COPY_BYTES / bytes);
+            body: self
+                .as_copies(&nest)
+                .or_else(|| self.in_strips(&nest))
+                .unwrap_or_else(|| self.unroll(nest)),
+        })
     }
-    let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - 1).collect();
-    let strips = [nest.stores[0].value, nest.stores[0].target].into_iter().map(|load| as_strip(graph, load, &nest.loops)).collect::<Option<_>>()?;
-    let mut body = take_checks(graph, &mut nest);
-    body.push(Step::Routine { routine: Routine::Copy, strips, length: graph.extent(nest.loops[0].var).clone() });
-    Some(nested(&outer, body))
-}
+
+    /// A nest that only moves long rows, which the library's copy does with wider loads and less code.
+    fn as_copies(&mut self, nest: &Nest) -> Option<Vec<Step>> {
+        let (&[store], &row, graph) = (&nest.stores[..], nest.loops.last()?, &mut *self.graph) else {
+            return None;
+        };
+        let bytes = graph.elem(store.value).bytes() as i64;
+        let is_dense = |load: Expr| stride(graph, load, row.var).is_some_and(|stride| stride.is(1));
+        let is_checked_by_row =
+            nest.assertions.iter().all(|&assertion| !graph.depends_on(assertion, row.var));
+        (row.order == Order::Parallel
+            && is_dense(store.value)
+            && is_dense(store.target)
+            && is_checked_by_row)
+            .then_some(())?;
+        let (mut nest, limit) = (nest.clone(), graph.static_limit(graph.extent(row.var)));
+        limit.is_none_or(|limit| limit >= MIN_COPY_BYTES / bytes).then_some(())?;
+        // Threads need strips to share, unless there are rows.
+        let has_rows = nest.loops.len() > 1 && limit.is_none();
+        if !has_rows && limit.is_none_or(|limit| limit > 2 * COPY_BYTES / bytes) {
+            nest.tile(graph, row.var, COPY_BYTES / bytes);
+        }
+        let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - 1).collect();
+        let strips = [nest.stores[0].value, nest.stores[0].target]
+            .into_iter()
+            .map(|load| as_strip(graph, load, &nest.loops))
+            .collect::<Option<_>>()?;
+        let mut body = take_checks(graph, &mut nest);
+        body.push(Step::Routine {
+            routine: Routine::Copy,
+            strips,
+            length: graph.extent(nest.loops[0].var).clone(),
+        });
+        Some(nested(&outer, body))
+    }
 
     /// The first op that a routine can do for a whole strip, which none can that needs a running total.
     fn next_routine(&self, nest: &Nest, strip: &[Loop]) -> Option<Expr> {
@@ -143,7 +165,7 @@ fn as_copies(&mut self, nest: &Nest) -> Option<Vec<Step>> {
         };
         steps.extend(take_checks(self.graph, nest));
 
-let mut strips = Vec::new();
+        let mut strips = Vec::new();
         for value in self.graph.operands(call).to_vec() {
             let in_place = as_strip(self.graph, value, &loops);
             strips.extend(in_place.or_else(|| {

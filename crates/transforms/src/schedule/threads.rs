@@ -76,8 +76,10 @@ impl Schedule<'_> {
             Step::Loop(counter, body) => times(self.work(body), counter.each.var),
             Step::Threads { body, .. } | Step::Guard { body, .. } => self.work(body),
             Step::Declare(_) => Poly::default(),
-            Step::Routine { routine: Routine::Copy, strips, length } => &self.steps_at_most(length) * (2 * graph.elem(strips[0]).bytes() as i64),
-Step::Routine { length, .. } => &self.steps_at_most(length) * ROUTINE_WORK,
+            Step::Routine { routine: Routine::Copy, strips, length } => {
+                &self.steps_at_most(length) * (2 * graph.elem(strips[0]).bytes() as i64)
+            }
+            Step::Routine { length, .. } => &self.steps_at_most(length) * ROUTINE_WORK,
             Step::Block { nest, reductions, lanes } => {
                 let of_node = |expr: Expr| match graph.kind(expr) {
                     _ if lanes.last().is_some_and(|lane| !graph.depends_on(expr, lane.var)) => 0,

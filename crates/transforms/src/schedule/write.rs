@@ -13,11 +13,16 @@ pub(super) struct Writer<'g> {
     pub emitter: Emitter<'g>,
     pub lane_sets: LaneSets,
     scratch: &'g [Scratch],
- is_threaded: bool,
+    is_threaded: bool,
 }
 
 pub(super) fn steps(b: &mut Builder<'_>, graph: &mut Graph, scratch: &[Scratch], steps: &[Step]) {
-    let mut writer = Writer { emitter: Emitter::new(graph, b), lane_sets: LaneSets::default(), scratch, is_threaded: false };
+    let mut writer = Writer {
+        emitter: Emitter::new(graph, b),
+        lane_sets: LaneSets::default(),
+        scratch,
+        is_threaded: false,
+    };
     writer.allocate(b, steps);
     writer.steps(b, steps);
 }
@@ -56,7 +61,11 @@ impl Writer<'_> {
                         Vec::new()
                     });
                 }
-                Step::Threads { counters, chunks, body } => { self.is_threaded = true; self.threads(b, counters, chunks, body); self.is_threaded = false; }
+                Step::Threads { counters, chunks, body } => {
+                    self.is_threaded = true;
+                    self.threads(b, counters, chunks, body);
+                    self.is_threaded = false;
+                }
                 Step::Guard { origin, extents, body } => {
                     b.loc = b.op_loc(*origin);
                     self.guard(b, extents, body);
@@ -154,7 +163,7 @@ impl Writer<'_> {
     }
 
     fn routine(&mut self, b: &mut Builder<'_>, routine: &Routine, strips: &[Expr], length: &Poly) {
-self.prefetch_strips(b, strips, length);
+        self.prefetch_strips(b, strips, length);
         let length = self.emitter.mixed(b, length);
         let view = |&strip: &Expr| {
             let (source, start) = self.emitter.graph.access(strip).expect("a strip starts at a load");
@@ -162,15 +171,17 @@ self.prefetch_strips(b, strips, length);
             b.extract_slice(memref, &Slice::unit_stride(vec![start], vec![length]))
         };
         let mut operands: Vec<Value> = strips.iter().map(view).collect();
-if *routine == Routine::Copy {
- let graph = &mut *self.emitter.graph;
- let total = match graph.access(strips[1]) {
-   Some((Source::Storage(buffer), _)) if self.is_threaded => &graph.element_count(b, buffer) * b.ty(buffer).elem().bytes() as i64,
-   _ => Poly::default(),
- };
- operands.push(self.emitter.poly(b, &total));
-}
-b.op(Intrinsic::Routine(routine.clone()), &operands, &[]);
+        if *routine == Routine::Copy {
+            let graph = &mut *self.emitter.graph;
+            let total = match graph.access(strips[1]) {
+                Some((Source::Storage(buffer), _)) if self.is_threaded => {
+                    &graph.element_count(b, buffer) * b.ty(buffer).elem().bytes() as i64
+                }
+                _ => Poly::default(),
+            };
+            operands.push(self.emitter.poly(b, &total));
+        }
+        b.op(Intrinsic::Routine(routine.clone()), &operands, &[]);
     }
 
     fn block(&mut self, b: &mut Builder<'_>, nest: &Nest, reductions: &[Counter], lane_loops: &[Loop]) {

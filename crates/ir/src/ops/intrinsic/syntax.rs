@@ -27,7 +27,7 @@ impl Intrinsic {
             "check_equal" => Self::CheckEqual(draft.take("message")?),
             "require" => Self::Require(draft.take("message")?),
             "storage" => Self::Storage,
-"copy" => Self::Routine(Routine::Copy),
+            "copy" => Self::Routine(Routine::Copy),
             "map" => {
                 let name: Arc<str> = draft.take("op")?;
                 let op = ScalarOp::ALL
@@ -50,7 +50,7 @@ impl Intrinsic {
             Self::CheckEqual(message) => ("check_equal", text("message", message)),
             Self::Require(message) => ("require", text("message", message)),
             Self::Storage => ("storage", Vec::new()),
-Self::Routine(Routine::Copy) => ("copy", Vec::new()),
+            Self::Routine(Routine::Copy) => ("copy", Vec::new()),
             Self::Routine(Routine::Map(op)) => {
                 let predicate =
                     op.spelling().1.into_iter().flat_map(|(_, word)| text("predicate", &word.to_string()));

@@ -46,15 +46,15 @@ impl Routine {
             Self::Map(op) => {
                 let (output, inputs) = check.operands.split_last().ok_or("the output is missing")?;
                 check.operands.iter().try_for_each(|strip| is_strip_like(strip, output))?;
-let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
+                let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
                 op.verify_types(&scalars.iter().collect::<Vec<_>>(), &output.elem().into())
             }
             Self::Copy => {
-let [source, target, total] = check.exactly()?;
-alike(&[source, target], MemRef).and(same("the total", total, &Type::INDEX))?;
-is_strip_like(source, target).and(is_strip_like(target, source))
-}
-Self::MatMul { .. } => {
+                let [source, target, total] = check.exactly()?;
+                alike(&[source, target], MemRef).and(same("the total", total, &Type::INDEX))?;
+                is_strip_like(source, target).and(is_strip_like(target, source))
+            }
+            Self::MatMul { .. } => {
                 let operands @ [left, right, output] = check.exactly()?;
                 alike(&operands, MemRef)?;
                 let fits = match (left.shape(), right.shape()) {

@@ -107,15 +107,18 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn routine(&mut self, op: Op, routine: &Routine) {
-        let mut operands = self.b.operands(op).to_vec(); match routine { Routine::Map(_) | Routine::Copy => {
-if *routine == Routine::Copy {
-// Only the scheduler knows where a copy may bypass the cache.
-let total = self.b.index(0);
-self.b.func.set_operand(op, 2, total);
-operands.pop();
-}
-let shape = self.extents(operands[0]);
-for strip in operands { self.has_shape(strip, &shape);
+        let mut operands = self.b.operands(op).to_vec();
+        match routine {
+            Routine::Map(_) | Routine::Copy => {
+                if *routine == Routine::Copy {
+                    // Only the scheduler knows where a copy may bypass the cache.
+                    let total = self.b.index(0);
+                    self.b.func.set_operand(op, 2, total);
+                    operands.pop();
+                }
+                let shape = self.extents(operands[0]);
+                for strip in operands {
+                    self.has_shape(strip, &shape);
                     let (length, (_, strides)) = (self.extents(strip), self.layout(strip));
                     let empty = self.is_empty(&length);
                     let holds = self.steps_alike(empty, length[0], strides[0], 1.into());
