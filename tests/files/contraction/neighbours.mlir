@@ -75,3 +75,31 @@ func.func @reshaped(%a: tensor<5x4xf32>, %b: tensor<4x130xf32>, %init: tensor<5x
   %t = linalg.transpose ins(%expanded : tensor<1x5x130xf32>) outs(%empty : tensor<130x1x5xf32>) permutation = [2, 0, 1]
   return %t : tensor<130x1x5xf32>
 }
+
+// -----
+
+// Splitting the columns into heads follows the tiles, two heads at a time.
+// run: @split(random, random, random)
+func.func @split(%a: tensor<3x4xf32>, %b: tensor<4x160xf32>, %init: tensor<3x160xf32>) -> tensor<5x3x32xf32> {
+  %c = linalg.matmul ins(%a, %b : tensor<3x4xf32>, tensor<4x160xf32>) outs(%init : tensor<3x160xf32>) -> tensor<3x160xf32>
+  %negated = arith.negf %c : tensor<3x160xf32>
+  %expanded = tensor.expand_shape %negated [[0], [1, 2]] output_shape [3, 5, 32] : tensor<3x160xf32> into tensor<3x5x32xf32>
+  %empty = tensor.empty() : tensor<5x3x32xf32>
+  %heads = linalg.transpose ins(%expanded : tensor<3x5x32xf32>) outs(%empty : tensor<5x3x32xf32>) permutation = [1, 0, 2]
+  return %heads : tensor<5x3x32xf32>
+}
+
+// -----
+
+// The first and the last tiles write the margins of a pad.
+// run: @padded(random, random, random)
+func.func @padded(%a: tensor<130x4xf32>, %b: tensor<4x70xf32>, %init: tensor<130x70xf32>) -> tensor<133x74xf32> {
+  %margin = arith.constant 7.0 : f32
+  %c = linalg.matmul ins(%a, %b : tensor<130x4xf32>, tensor<4x70xf32>) outs(%init : tensor<130x70xf32>) -> tensor<130x70xf32>
+  %negated = arith.negf %c : tensor<130x70xf32>
+  %padded = tensor.pad %negated low[1, 3] high[2, 1] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %margin : f32
+  } : tensor<130x70xf32> to tensor<133x74xf32>
+  return %padded : tensor<133x74xf32>
+}

@@ -1,7 +1,9 @@
 //! Which memory an op touches, and whether two accesses may meet.
 
 use tensorlift_ir::ops::{ControlOp, MemRefOp};
-use tensorlift_ir::{AffineExpr, Effects, Func, Op, OpKind, Value, ValueDef};
+use tensorlift_ir::{Effects, Func, Op, OpKind, Value, ValueDef};
+
+use super::elementwise::Follower;
 
 /// A longer chain of views is taken to start anywhere, so that a query has a bounded cost.
 const LONGEST_VIEW_CHAIN: usize = 64;
@@ -10,8 +12,16 @@ const LONGEST_VIEW_CHAIN: usize = 64;
 pub(super) struct Access {
     pub memref: Value,
     pub writes: bool,
-    /// The element that belongs to each point of the contraction's output. `None` is any element.
-    pub indices: Option<Vec<AffineExpr>>,
+    pub part: Part,
+}
+
+/// What an access touches of its memref while one tile is at hand.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Part {
+    Any,
+    /// The tile's own elements of the contraction's output, through any view.
+    Tile,
+    Slice(Vec<Option<Follower>>),
 }
 
 pub(super) struct Memory<'f> {
@@ -68,52 +78,22 @@ impl Memory<'_> {
         }
     }
 
-    /// The offset of an access and its stride along each of `loop_count` loops, when they are static.
-    pub fn placement(
-        &self,
-        memref: Value,
-        indices: &[AffineExpr],
-        loop_count: usize,
-    ) -> Option<(i64, Vec<i64>)> {
-        let layout = self.func.ty(memref).layout();
-        let address = |moved: Option<usize>| {
-            let point: Vec<i64> = (0..loop_count).map(|dim| i64::from(Some(dim) == moved)).collect();
-            indices.iter().zip(&layout.strides).try_fold(layout.offset?, |address, (index, stride)| {
-                address.checked_add(index.eval(&point, &[])?.checked_mul((*stride)?)?)
-            })
-        };
-        let offset = address(None)?;
-        Some((
-            offset,
-            (0..loop_count).map(|dim| address(Some(dim))?.checked_sub(offset)).collect::<Option<_>>()?,
-        ))
-    }
-
-    /// Whether both accesses give each point of the output the same element.
-    pub fn coincide(&self, first: &Access, second: &Access, loop_count: usize) -> bool {
-        let (Some(ours), Some(theirs)) = (&first.indices, &second.indices) else { return false };
-        if first.memref == second.memref {
-            return ours == theirs;
-        }
-        let placement = self.placement(first.memref, ours, loop_count);
-        self.root(first.memref) == self.root(second.memref)
-            && placement.is_some()
-            && placement == self.placement(second.memref, theirs, loop_count)
-    }
-
     /// Whether running two ops tile by tile, or in the other order, could change what they do.
-    pub fn conflict(&self, first: &[Access], second: &[Access], loop_count: usize) -> bool {
+    pub fn conflict(&self, first: &[Access], second: &[Access]) -> bool {
         first.iter().flat_map(|ours| second.iter().map(move |theirs| (ours, theirs))).any(|(ours, theirs)| {
-            (ours.writes || theirs.writes)
-                && self.may_alias(ours.memref, theirs.memref)
-                && !self.coincide(ours, theirs, loop_count)
+            let is_same_part = match ours.part {
+                Part::Any => false,
+                Part::Tile => theirs.part == Part::Tile,
+                Part::Slice(_) => ours.part == theirs.part && ours.memref == theirs.memref,
+            };
+            (ours.writes || theirs.writes) && self.may_alias(ours.memref, theirs.memref) && !is_same_part
         })
     }
 
     /// What `op` and its body may touch. `None` is anything.
     pub fn accesses(&self, op: Op) -> Option<Vec<Access>> {
         let func = self.func;
-        if matches!(func.kind(op), OpKind::Scf(_)) || func.is_terminator(op) {
+        if func.is_terminator(op) {
             return None;
         }
         let mut accesses = Vec::new();
@@ -130,7 +110,7 @@ impl Memory<'_> {
             accesses.extend(operands.map(|(at, &memref)| Access {
                 memref,
                 writes: at >= first_written,
-                indices: None,
+                part: Part::Any,
             }));
         }
         Some(accesses)

@@ -1,12 +1,13 @@
 //! Replaces a contraction and its neighbours by a loop over tiles.
 
-use rustc_hash::FxHashMap;
-use tensorlift_ir::ops::{Intrinsic, LinalgOp, MemRefOp, Routine, ScalarOp};
-use tensorlift_ir::{AffineExpr, Builder, Elem, Func, Mapping, Mixed, OpKind, Slice, Value};
+use tensorlift_ir::ops::{Intrinsic, MemRefOp, Routine};
+use tensorlift_ir::{Builder, Func, Mixed};
 
-use super::neighbours::{Elementwise, Neighbours, Start};
+use super::access::Memory;
+use super::elementwise::{Elementwise, Slices};
+use super::neighbours::{Neighbours, Start};
 use super::plan::{Plan, Side};
-use super::recognise::{Contraction, renumbered};
+use super::recognise::Contraction;
 use super::tiling::{Tile, Tiling};
 use super::view::View;
 use crate::Options;
@@ -14,30 +15,47 @@ use crate::Options;
 /// An input that several tiles would each copy is copied once instead, up to this size.
 const LARGEST_EARLY_COPY_BYTES: i64 = 4 << 20;
 
-pub(super) fn lower(func: &mut Func, contraction: &Contraction, neighbours: &Neighbours, options: &Options) {
-    let last = neighbours.epilogue.last().map_or(contraction.op, |elementwise| elementwise.op);
-    let b = &mut Builder::before(func, last);
-    b.loc = b.op_loc(contraction.op);
-    let plan = Plan::new(b, contraction, neighbours.is_shared);
+pub(super) fn lower(
+    func: &mut Func,
+    contraction: &Contraction,
+    parameters_are_distinct: bool,
+    options: &Options,
+) {
+    let (memory, [left, right, output]) = (Memory { func, parameters_are_distinct }, contraction.operands);
+    // The scheduler keeps the order of the writes, where that may matter.
+    if memory.is_reinterpreted(output)
+        || [left, right].iter().any(|&input| memory.root(input) == memory.root(output))
+    {
+        return;
+    }
+    let is_shared = [left, right].map(|input| memory.may_alias(input, output));
+    let b = &mut Builder::before(func, contraction.op);
+    let plan = Plan::new(b, contraction, is_shared);
     let tiling = Tiling::new(b, contraction, &plan, options.parallel_threshold);
+    let neighbours = Neighbours::find(&Memory { func: b, parameters_are_distinct }, contraction, &tiling);
+    b.point.before = neighbours.epilogue.last().map(|elementwise| elementwise.op).or(b.point.before);
     let product =
         Product { contraction, plan: &plan, accumulate: !matches!(neighbours.start, Start::Zero(_)) };
 
+    let is_cut = |side: &Side| side.loops.iter().any(|&dim| tiling.cuts(dim));
     let early_copies = [(&plan.rows, &plan.columns), (&plan.columns, &plan.rows)].map(|(side, other)| {
         let loops = [&side.outer[..], &side.loops, &plan.depth].concat();
         let is_small = contraction.size(loops) <= LARGEST_EARLY_COPY_BYTES / contraction.elem.bytes() as i64;
-        let is_only_copy = side.outer.is_empty() && tiling.count(b, &side.loops) == Some(1);
-        let is_repeated = tiling.count(b, &other.loops) != Some(1);
+        let is_only_copy = side.outer.is_empty() && !is_cut(side);
+        let is_repeated = is_cut(other);
         let is_early = side.is_shared || side.needs_copy && (is_only_copy || is_small && is_repeated);
         is_early.then(|| product.copy(b, side, &side.view, &tiling.extents))
     });
     tiling.for_each(b, |b, tile| {
-        let mut slices = FxHashMap::default();
+        let mut slices = Slices::default();
         if let Start::Written(elementwise) = &neighbours.start {
-            copy_on_tile(b, elementwise, tile, &mut slices);
+            elementwise.copy_on_tile(b, &tiling, tile, &mut slices);
         }
         product.multiply(b, tile, &early_copies);
-        neighbours.epilogue.iter().for_each(|elementwise| copy_on_tile(b, elementwise, tile, &mut slices));
+        neighbours
+            .epilogue
+            .iter()
+            .for_each(|elementwise| elementwise.copy_on_tile(b, &tiling, tile, &mut slices));
     });
     early_copies.into_iter().flatten().for_each(|copy| copy.free(b));
     neighbours.deallocations.iter().for_each(|&deallocation| b.place(deallocation));
@@ -104,38 +122,5 @@ impl Product<'_> {
             call(b, &output, self.accumulate);
         }
         temporaries.into_iter().for_each(|temporary| temporary.free(b));
-    }
-}
-
-/// The slices made for a tile. Equal ones are one value, so that the scheduler sees an update in place.
-type Slices = FxHashMap<(Value, Vec<AffineExpr>), Value>;
-
-/// Builds a copy of an elementwise op that covers one tile.
-fn copy_on_tile(b: &mut Builder, Elementwise { op, loops }: &Elementwise, tile: &Tile, slices: &mut Slices) {
-    let form = b.structured(*op).expect("a structured op").clone();
-    let mut operands = b.operands(*op).to_vec();
-    for (operand, map) in operands.iter_mut().zip(&form.maps).filter(|(_, map)| !map.results.is_empty()) {
-        let (whole, indices) = (*operand, renumbered(&map.results, loops));
-        *operand = *slices.entry((whole, indices.clone())).or_insert_with(|| {
-            let range = |(dimension, index): (usize, &AffineExpr)| match index.as_dim() {
-                Some(dim) => (tile.position[dim], tile.sizes[dim]),
-                None => (Mixed::Static(0), b.dim(whole, dimension)),
-            };
-            let (offsets, sizes) = indices.iter().enumerate().map(range).unzip();
-            b.extract_slice(whole, &Slice::unit_stride(offsets, sizes))
-        });
-    }
-    let copy = b.copy_op(None, *op, &mut Mapping::default());
-    b.func.set_operands(copy, &operands);
-
-    for inner in b.ops(b.region_block(copy, 0)).collect::<Vec<_>>() {
-        if let OpKind::Linalg(LinalgOp::Index(own)) = *b.kind(inner)
-            && let Some(dim) = loops[own]
-        {
-            let b = &mut Builder::before(b.func, inner);
-            let terms = [b.linalg_index(own), b.index(tile.position[dim])];
-            let shifted = b.value(ScalarOp::AddI, &terms, Elem::Index);
-            b.func.replace(inner, &[shifted]);
-        }
     }
 }

@@ -1,10 +1,11 @@
 //! Matrix products and convolutions, as tiles on the matrix library.
 //!
-//! `recognise` gives each loop of a structured op a role. `neighbours` finds the elementwise ops that can
-//! run on a tile just before and after its product. `plan` sees the operands as matrices, `tiling` cuts up
-//! the output, and `emit` builds the loop over the tiles.
+//! `recognise` gives each loop of a structured op a role, `plan` sees the operands as matrices, and `tiling`
+//! cuts up the output. `neighbours` finds the `elementwise` ops that can run on a tile just before and
+//! after its product, and `emit` builds the loop over the tiles.
 
 mod access;
+mod elementwise;
 mod emit;
 mod neighbours;
 mod plan;
@@ -16,8 +17,6 @@ use rustc_hash::FxHashSet;
 use tensorlift_ir::ops::ControlOp;
 use tensorlift_ir::{Func, Module, Op, OpKind};
 
-use self::access::Memory;
-use self::neighbours::Neighbours;
 use self::recognise::Contraction;
 use crate::Options;
 
@@ -41,11 +40,8 @@ pub(crate) fn run(module: &mut Module, options: &Options) {
     }
     for (func, ops) in found {
         for op in ops {
-            let memory = Memory { func, parameters_are_distinct: !called.contains(&func.name) };
             let contraction = Contraction::recognise(func, op).expect("it was recognised above");
-            if let Some(neighbours) = Neighbours::find(&memory, &contraction) {
-                emit::lower(func, &contraction, &neighbours, options);
-            }
+            emit::lower(func, &contraction, !called.contains(&func.name), options);
         }
     }
 }

@@ -46,12 +46,17 @@ impl Contraction {
         }
 
         let extents = static_extents(func, op)?;
-        let loops: Vec<_> = (0..extents.len()).map(|dim| (extents[dim] != Some(1)).then_some(dim)).collect();
-        let indices = [0, 1, 2].map(|operand| renumbered(&form.maps[operand].results, &loops));
+        let without_unit_loops = |leaf: &AffineExpr| match leaf.as_dim() {
+            Some(dim) if extents[dim] == Some(1) => AffineExpr::Constant(0),
+            _ => leaf.clone(),
+        };
+        let indices: [Vec<AffineExpr>; 3] = [0, 1, 2].map(|operand| {
+            form.maps[operand].results.iter().map(|index| index.substitute(&without_unit_loops)).collect()
+        });
         let role = |dim: usize| {
             let uses = |operand: usize| indices[operand].iter().filter(|index| index.uses_dim(dim)).count();
             match (form.iterators[dim], uses(0) > 0, uses(1) > 0, uses(2)) {
-                _ if loops[dim].is_none() => Some(Role::Unit),
+                _ if extents[dim] == Some(1) => Some(Role::Unit),
                 (IteratorKind::Reduction, _, _, 0) => Some(Role::Depth),
                 (IteratorKind::Parallel, true, false, 1) => Some(Role::Side(0)),
                 (IteratorKind::Parallel, false, true, 1) => Some(Role::Side(1)),
@@ -93,7 +98,7 @@ impl Contraction {
 }
 
 /// The extent of each loop of a structured op, where some operand's type gives it.
-pub(super) fn static_extents(func: &Func, op: Op) -> Option<Vec<Dim>> {
+fn static_extents(func: &Func, op: Op) -> Option<Vec<Dim>> {
     let form = func.structured(op)?;
     let mut extents = vec![None; form.iterators.len()];
     for (map, &operand) in form.maps.iter().zip(func.operands(op)) {
@@ -104,15 +109,6 @@ pub(super) fn static_extents(func: &Func, op: Op) -> Option<Vec<Dim>> {
         }
     }
     Some(extents)
-}
-
-/// `indices` with loop `d` renamed to `loops[d]`, or replaced by zero.
-pub(super) fn renumbered(indices: &[AffineExpr], loops: &[Option<usize>]) -> Vec<AffineExpr> {
-    let leaf = |leaf: &AffineExpr| match leaf {
-        AffineExpr::Dim(dim) => loops[*dim].map_or(AffineExpr::Constant(0), AffineExpr::Dim),
-        other => other.clone(),
-    };
-    indices.iter().map(|index| index.substitute(&leaf)).collect()
 }
 
 fn is_linear(index: &AffineExpr) -> bool {

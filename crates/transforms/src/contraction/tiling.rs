@@ -104,10 +104,14 @@ impl Tiling {
         b.product(&pick(&self.steps, loops))
     }
 
-    /// How many tiles there are along `loops`, when that is static.
-    pub fn count(&self, b: &mut Builder, loops: &[usize]) -> Option<i64> {
-        let counts = pick(&self.counts, loops);
-        counts.iter().all(|count| count.as_static().is_some()).then(|| b.product(&counts).as_static())?
+    /// Whether there may be other than one tile along a loop.
+    pub fn cuts(&self, dim: usize) -> bool {
+        self.counts[dim] != Mixed::Static(1)
+    }
+
+    /// Whether every tile starts at a multiple of `granule` along a loop.
+    pub fn is_aligned(&self, dim: usize, granule: i64) -> bool {
+        self.steps[dim].as_static().unwrap_or(1) % granule == 0
     }
 
     /// Builds the loops over the tiles, on threads unless there is surely just one task.
