@@ -76,10 +76,19 @@ impl<'a> Context<'a> {
     ///
     /// `body` must be sound to call with `captures` on disjoint ranges from several threads at once.
     pub unsafe extern "C" fn run_parallel(&mut self, body: LoopBody, captures: usize, count: u64) -> Status {
-        let captures = || ptr::with_exposed_provenance(captures);
+        let run = |context: &mut Context, begin, end| {
+            // SAFETY: the caller vouches for the body, and gets disjoint ranges.
+            let status = unsafe { body(context, ptr::with_exposed_provenance(captures), begin, end) };
+            // Streaming stores are not ordered with the ones that hand their data to another thread.
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: every x86-64 processor has SSE.
+            unsafe {
+                std::arch::x86_64::_mm_sfence()
+            };
+            status
+        };
         if count <= 1 || self.options.threads == 1 {
-            // SAFETY: the caller vouches for the body.
-            return unsafe { body(self, captures(), 0, count) };
+            return run(self, 0, count);
         }
         let globals = self.globals.expose_provenance();
         let (lowest_failed, fault) = (AtomicU64::new(u64::MAX), Mutex::new(None));
@@ -89,8 +98,7 @@ impl<'a> Context<'a> {
             }
             let options = CallOptions { threads: 1, ..CallOptions::default() };
             let mut context = Context::new(ptr::with_exposed_provenance(globals), options);
-            // SAFETY: the caller vouches for the body, and the pool hands out disjoint ranges.
-            let status = unsafe { body(&mut context, captures(), range.start, range.end) };
+            let status = run(&mut context, range.start, range.end);
             if status != 0 {
                 let mut fault = fault.lock().unwrap_or_else(PoisonError::into_inner);
                 if range.start < lowest_failed.fetch_min(range.start, Ordering::Relaxed) {

@@ -25,10 +25,12 @@ const FUNCTION_ALIGNMENT: usize = 64;
 /// Room for the jump that the loader may put beside a function for each of its calls.
 const VENEER_BYTES: usize = 32;
 
+#[derive(Clone)]
 struct MachineCode {
     bytes: Vec<u8>,
     relocations: Vec<ModuleReloc>,
     frame_bytes: usize,
+    streaming_opcodes: Vec<usize>,
 }
 
 fn failure(error: impl Display) -> Error {
@@ -58,9 +60,10 @@ fn machine_code(target: &Target, context: &mut Context, function: clif::Function
     // The return address and the saved frame pointer come on top.
     let frame_bytes =
         buffer.frame_layout().expect("compiled code has a frame").frame_to_fp_offset as usize + 16;
-    let bytes =
-        stand_ins::replace(target, buffer).ok_or_else(|| failure("an unexpected instruction encoding"))?;
-    Ok(MachineCode { bytes, relocations: buffer.relocs().iter().map(relocate).collect(), frame_bytes })
+    let patched = stand_ins::replace(target, buffer).zip(stand_ins::streaming_opcodes(buffer));
+    let (bytes, streaming_opcodes) = patched.ok_or_else(|| failure("an unexpected instruction encoding"))?;
+    let relocations = buffer.relocs().iter().map(relocate).collect();
+    Ok(MachineCode { bytes, relocations, frame_bytes, streaming_opcodes })
 }
 
 fn compile_all(target: &Target, functions: Vec<Function>) -> Result<Vec<MachineCode>> {
@@ -86,6 +89,40 @@ fn compile_all(target: &Target, functions: Vec<Function>) -> Result<Vec<MachineC
     compiled.into_iter().flatten().collect()
 }
 
+/// Points each reference at a position in `compiled`, after which it puts the streaming copies. Returns a
+/// bound on the stack that any call needs.
+fn link(compiled: &mut Vec<MachineCode>, named: &[usize]) -> Result<usize> {
+    let streaming: Vec<usize> = (0..compiled.len()).filter(|&at| !compiled[at].streaming_opcodes.is_empty()).collect();
+    let (mut stacks, mut depth, first_copy) = (Vec::<usize>::new(), 1, compiled.len());
+    for code in compiled.iter_mut() {
+        let mut deepest = 0;
+        for relocation in &mut code.relocations {
+            let ModuleRelocTarget::User { namespace, index } = relocation.name else {
+                return Err(failure(format_args!("a call of {}", relocation.name)));
+            };
+            let position = match Callee::from_name(namespace, index) {
+                Callee::Outlined(position) => {
+                    deepest = deepest.max(stacks[position]);
+                    position
+                }
+                Callee::Streaming(position) => streaming.binary_search(&position).map_or(position, |copy| first_copy + copy),
+                Callee::Named(number) => {
+                    depth = MAX_CALL_DEPTH;
+                    named[number]
+                }
+            };
+            relocation.name = ModuleRelocTarget::user(0, position as u32);
+        }
+        stacks.push(code.frame_bytes + deepest);
+    }
+    for position in streaming {
+        let mut copy = compiled[position].clone();
+        copy.streaming_opcodes.iter().for_each(|&at| copy.bytes[at] = stand_ins::MOVNTPS);
+        compiled.push(copy);
+    }
+    Ok(depth * stacks.into_iter().max().unwrap_or(0))
+}
+
 /// Loaded machine code, which is unmapped on drop.
 pub struct Executable {
     module: Mutex<Option<JITModule>>,
@@ -99,28 +136,7 @@ impl Executable {
     /// functions, the entry first.
     pub fn new(target: &Target, functions: Vec<Function>, named: &[usize]) -> Result<Self> {
         let mut compiled = compile_all(target, functions)?;
-        let (mut stacks, mut depth) = (Vec::<usize>::new(), 1);
-        for code in &mut compiled {
-            let mut deepest = 0;
-            for relocation in &mut code.relocations {
-                let ModuleRelocTarget::User { namespace, index } = relocation.name else {
-                    return Err(failure(format_args!("a call of {}", relocation.name)));
-                };
-                let position = match Callee::from_name(namespace, index) {
-                    Callee::Outlined(position) => {
-                        deepest = deepest.max(stacks[position]);
-                        position
-                    }
-                    Callee::Named(number) => {
-                        depth = MAX_CALL_DEPTH;
-                        named[number]
-                    }
-                };
-                relocation.name = ModuleRelocTarget::user(0, position as u32);
-            }
-            stacks.push(code.frame_bytes + deepest);
-        }
-        let stack_bytes = depth * stacks.into_iter().max().unwrap_or(0);
+        let stack_bytes = link(&mut compiled, named)?;
 
         // One arena keeps all the functions within reach of each other's 32-bit displacements.
         let room = |code: &MachineCode| {

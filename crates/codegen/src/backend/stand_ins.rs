@@ -2,21 +2,26 @@
 //!
 //! Each is emitted as a stand-in with the same operands and the same length, and marked so that Cranelift
 //! reports its offset. After register allocation its opcode is rewritten, and nothing else moves.
+//! Streaming stores only pay in large buffers, so they go into a second copy of the function's code.
 //!
 //! | Instruction | Stand-in | Mark |
 //! |---|---|---|
 //! | `prefetcht0`, `prfm` | a store | its trap code |
+//! | `movntps` | `movups` | its trap code |
 //! | `vcvtph2ps` | `vpmulhrsw` | its source location |
 //! | `vcvtps2ph` | `vpblendw $0` | its source location |
 
 use cranelift_codegen::ir::types::{F32X4, I8, I8X16, I16X8};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, SourceLoc, TrapCode};
+use cranelift_codegen::ir::{Inst, InstBuilder, InstructionData, MemFlagsData, SourceLoc, TrapCode};
 use cranelift_codegen::{Final, MachBufferFinalized};
 
 use crate::emit::{Address, Emitter, LITTLE_ENDIAN, Reg};
 use crate::target::Target;
 
 const PREFETCH: TrapCode = TrapCode::unwrap_user(1);
+const STREAMING: TrapCode = TrapCode::unwrap_user(2);
+const MOVUPS: u8 = 0x11;
+pub(super) const MOVNTPS: u8 = 0x2b;
 
 impl Emitter<'_> {
     pub fn prefetch(&mut self, address: Address) {
@@ -26,6 +31,14 @@ impl Emitter<'_> {
         // This emits nothing, and tells the store apart in a listing.
         self.ins().sequence_point();
         self.ins().store(flags, value, address.base, address.displacement);
+    }
+
+    pub fn mark_streaming(&mut self, store: Inst) {
+        let dfg = &mut self.function().dfg;
+        let marked = dfg.mem_flags.insert_unchecked(MemFlagsData::new().with_trap_code(Some(STREAMING)));
+        if let InstructionData::Store { flags, .. } = &mut dfg.insts[store] {
+            *flags = marked;
+        }
     }
 
     /// Converts the four low lanes.
@@ -64,6 +77,17 @@ pub(super) fn replace(target: &Target, buffer: &MachBufferFinalized<Final>) -> O
         x86_conversion(&mut bytes[range.start as usize..range.end as usize])?;
     }
     Some(bytes)
+}
+
+/// Where the opcodes of the stores that may stream are. `None` if one is not encoded as expected.
+pub(super) fn streaming_opcodes(buffer: &MachBufferFinalized<Final>) -> Option<Vec<usize>> {
+    let opcode = |start: usize| match buffer.data()[start..] {
+        [0x0f, MOVUPS, ..] => Some(start + 1),
+        [0x40..=0x4f, 0x0f, MOVUPS, ..] | [0xc5, _, MOVUPS, ..] => Some(start + 2),
+        [0xc4, _, _, MOVUPS, ..] => Some(start + 3),
+        _ => None,
+    };
+    buffer.traps().iter().filter(|trap| trap.code == STREAMING).map(|trap| opcode(trap.offset as usize)).collect()
 }
 
 /// `[REX] C6 /0 address 00` becomes `[REX] 0F 18 /1 address`.

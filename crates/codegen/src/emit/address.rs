@@ -1,6 +1,6 @@
 //! Turns index arithmetic into `base + index * scale + displacement`, with an invariant base.
 
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{F32X4, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode};
 use smallvec::SmallVec;
 
@@ -30,13 +30,21 @@ impl From<Reg> for Address {
 }
 
 /// `constant + Σ value * factor`, in wrapping arithmetic.
-struct Sum {
-    terms: SmallVec<[(Reg, i64); 8]>,
-    constant: i64,
+pub(super) struct Sum {
+    /// Those of outer loops come first.
+    pub terms: SmallVec<[(Reg, i64); 8]>,
+    pub constant: i64,
     budget: usize,
 }
 
 impl Sum {
+    pub fn of(e: &Emitter, addends: &[Reg], factor: i64) -> Self {
+        let mut sum = Self { terms: SmallVec::new(), constant: 0, budget: SEARCH_BUDGET };
+        addends.iter().for_each(|&addend| sum.add(e, addend, factor));
+        sum.terms.sort_by_key(|&(reg, _)| (e.levels[reg], reg));
+        sum
+    }
+
     fn add(&mut self, e: &Emitter, reg: Reg, factor: i64) {
         if let Some(literal) = e.literal(reg) {
             self.constant = self.constant.wrapping_add(literal.wrapping_mul(factor));
@@ -70,14 +78,12 @@ impl Sum {
 impl Emitter<'_> {
     /// The address of the element at the sum of `positions`.
     pub fn address(&mut self, base: Reg, positions: &[Reg], element_size: usize) -> Address {
-        let mut sum = Sum { terms: SmallVec::new(), constant: 0, budget: SEARCH_BUDGET };
-        positions.iter().for_each(|&position| sum.add(self, position, element_size as i64));
+        let mut sum = Sum::of(self, positions, element_size as i64);
         if sum.constant.unsigned_abs() > MAX_DISPLACEMENT {
-            sum.terms.push((self.index(std::mem::take(&mut sum.constant)), 1));
+            sum.terms.insert(0, (self.index(std::mem::take(&mut sum.constant)), 1));
         }
         // Each partial sum then lands in the outermost loop that it can, and the last addition, of the
         // newest value, folds into the access.
-        sum.terms.sort_by_key(|&(reg, _)| (self.levels[reg], reg));
         let base = sum.terms.iter().fold(base, |base, &(reg, factor)| {
             let term = self.scale(reg, factor);
             self.add(base, term)
@@ -94,6 +100,13 @@ impl Emitter<'_> {
     }
 
     pub fn store(&mut self, reg: Reg, address: Address) {
-        self.ins().store(ACCESS, reg, address.base, address.displacement);
+        if self.target.is_x86 && self.ty(reg).is_vector() {
+            // One instruction for all lane types leaves one encoding to turn into a streaming store.
+            let reg = self.bitcast(F32X4, reg);
+            let inst = self.ins().store(ACCESS, reg, address.base, address.displacement);
+            self.register_stores.push((inst, address));
+        } else {
+            self.ins().store(ACCESS, reg, address.base, address.displacement);
+        }
     }
 }

@@ -8,6 +8,7 @@
 mod address;
 mod constants;
 mod control;
+mod streaming;
 
 pub use address::Address;
 use cranelift_codegen::ir::types::{I8X16, I64};
@@ -54,6 +55,10 @@ pub struct Emitter<'f> {
     levels: SecondaryMap<Reg, usize>,
     available: FxHashMap<Expression, Inst>,
     shuffle_masks: FxHashMap<[u8; 16], clif::Immediate>,
+    /// The lower bound, upper bound and step of each loop counter.
+    pub counters: FxHashMap<Reg, [Reg; 3]>,
+    /// The stores of whole registers, on x86.
+    register_stores: Vec<(Inst, Address)>,
     /// Where the bytes of each shuffled register came from.
     pub origins: FxHashMap<Reg, ByteSources>,
 }
@@ -70,12 +75,19 @@ impl<'f> Emitter<'f> {
         builder.append_block_params_for_function_params(entry);
         builder.switch_to_block(entry);
         let parameters = builder.block_params(entry).into();
-        let (levels, available, shuffle_masks, origins) = Default::default();
-        let scopes = vec![Scope::default()];
-        (
-            Self { target, builder, scopes, fault_exit: None, levels, available, shuffle_masks, origins },
-            parameters,
-        )
+        let emitter = Self {
+            target,
+            builder,
+            scopes: vec![Scope::default()],
+            fault_exit: None,
+            levels: SecondaryMap::new(),
+            available: FxHashMap::default(),
+            shuffle_masks: FxHashMap::default(),
+            counters: FxHashMap::default(),
+            register_stores: Vec::new(),
+            origins: FxHashMap::default(),
+        };
+        (emitter, parameters)
     }
 
     /// Ends the function with a status of 0.

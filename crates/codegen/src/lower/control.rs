@@ -131,6 +131,7 @@ impl Lowering<'_, '_> {
         };
         self.e.open_scope(Some(entry));
         let parameters = self.e.continue_in(top, &self.e.types(&first));
+        self.e.counters.insert(parameters[0], [lower, upper, step]);
         let carried = body(self, parameters[0], &parameters[1..])?;
         let next = self.e.advance(parameters[0], step);
         let goes_on = if let Some(end) = end {

@@ -5,6 +5,7 @@ mod control;
 mod fault;
 mod memory;
 mod outline;
+mod parallel;
 mod print;
 mod unit;
 mod value;

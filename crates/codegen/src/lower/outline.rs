@@ -1,15 +1,12 @@
-//! Moves ops into functions of their own: the bodies of parallel loops, so that threads can run them, and
-//! the parts of a large function, so that compile time stays linear and equal loop nests share their code.
+//! Moves the parts of a large function into functions of their own, so that compile time stays linear and
+//! equal loop nests share their code.
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::ir as clif;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tensorlift_ir::ops::{ControlOp, MemRefOp, VectorOp};
+use tensorlift_ir::ops::MemRefOp;
 use tensorlift_ir::{Block, Func, Op, OpKind, Result, Value};
-use tensorlift_runtime::Context;
 
-use super::{Callee, Lowered, Lowering, Message};
+use super::{Callee, Lowered, Lowering};
 use crate::emit::{Address, Reg};
 
 /// The loop nests of a function or nest with more ops than this are outlined.
@@ -26,30 +23,30 @@ enum Slot {
 
 /// The memory through which values pass between a function and those outlined from it.
 #[derive(Default)]
-struct Frame {
+pub(super) struct Frame {
     /// The form of each value, and where each of its registers is.
     values: FxHashMap<Value, (Lowered, Vec<(clif::Type, Slot)>)>,
-    bytes: usize,
+    pub bytes: usize,
 }
 
 /// Registers, with their offsets in a frame.
-type Stores = Vec<(Reg, usize)>;
+pub(super) type Stores = Vec<(Reg, usize)>;
 
 /// Some ops of one block, with all that their regions hold.
-struct Part {
-    ops: Vec<Op>,
+pub(super) struct Part {
+    pub ops: Vec<Op>,
     members: FxHashSet<Op>,
 }
 
 impl Part {
-    fn new(func: &Func, roots: &[Op]) -> Self {
+    pub(super) fn new(func: &Func, roots: &[Op]) -> Self {
         let nested = roots.iter().flat_map(|&root| func.walk_regions(func.regions(root)));
         let ops: Vec<Op> = roots.iter().copied().chain(nested).collect();
         Self { members: ops.iter().copied().collect(), ops }
     }
 
     /// The values from outside that it reads, without constants.
-    fn inputs(&self, func: &Func) -> Vec<Value> {
+    pub(super) fn inputs(&self, func: &Func) -> Vec<Value> {
         let is_outside = |value: Value| match func.producer(value) {
             Some((op, kind)) => !matches!(kind, OpKind::Constant(_)) && !self.members.contains(&op),
             None => {
@@ -73,7 +70,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Finds room in the frame for `values`. The stores wait until the frame's size is known.
-    fn export(&mut self, frame: &mut Frame, values: &[Value]) -> Stores {
+    pub(super) fn export(&mut self, frame: &mut Frame, values: &[Value]) -> Stores {
         let (mut stores, mut offsets) = (Stores::new(), FxHashMap::default());
         for &value in values {
             let lowered = self.get(value);
@@ -95,13 +92,14 @@ impl Lowering<'_, '_> {
         stores
     }
 
-    fn write_frame(&mut self, stores: Stores, address: Reg) {
+    pub(super) fn write_frame(&mut self, stores: Stores, address: Reg) {
         for (reg, offset) in stores {
             self.e.store(reg, Address::from(address).offset(offset));
         }
     }
 
-    fn import(&mut self, frame: &Frame, values: &[Value], address: Reg) {
+    /// Returns the register that each offset was loaded into.
+    pub(super) fn import(&mut self, frame: &Frame, values: &[Value], address: Reg) -> FxHashMap<usize, Reg> {
         let mut loaded = FxHashMap::default();
         for &value in values {
             let (form, slots) = &frame.values[&value];
@@ -114,6 +112,7 @@ impl Lowering<'_, '_> {
             let lowered = form.with_regs(self.func.ty(value), &mut regs);
             self.values.insert(value, lowered);
         }
+        loaded
     }
 
     pub(super) fn outline_nest(&mut self, op: Op) -> Result<()> {
@@ -180,82 +179,6 @@ impl Lowering<'_, '_> {
             }
             this.import(&frame, wanted, address);
         });
-        Ok(())
-    }
-
-    pub(super) fn parallel_loop(&mut self, op: Op) -> Result<()> {
-        let (func, part) = (self.func, Part::new(self.func, &[op]));
-        let (count, zero) = (self.iteration_space(op).1, self.e.index(0));
-        // Only the calling thread has the print sink and the count of calls.
-        let is_serial = part.ops.iter().any(|&op| {
-            use VectorOp::{Print, PrintString};
-            matches!(
-                func.kind(op),
-                OpKind::Control(ControlOp::Call(_)) | OpKind::Vector(Print(_) | PrintString(_))
-            )
-        });
-        self.require_countable(op);
-        if is_serial || self.e.literal(count).is_some_and(|count| (0..=1).contains(&count)) {
-            return self.iterations(op, zero, count);
-        }
-        let (inputs, mut frame, first_site) =
-            (part.inputs(func), Frame::default(), self.unit.faults.next_site());
-        let stores = self.export(&mut frame, &inputs);
-        let title = "parallel loop".into();
-        let position = self.unit.add_function(func, title, first_site, |callee, [address, begin, end]| {
-            callee.import(&frame, &inputs, address);
-            callee.choose_outlining(part.ops.len() / 4);
-            callee.iterations(op, begin, end)
-        })?;
-        self.with_scratch(op, frame.bytes, |this, address| {
-            this.write_frame(stores, address);
-            let body = this.refer_to(Callee::Outlined(position), 3, false);
-            let body = this.e.ins().func_addr(I64, body);
-            let status =
-                this.e.call_host(Context::run_parallel as *const (), &[this.context, body, address, count]);
-            this.propagate(status, first_site);
-        });
-        Ok(())
-    }
-
-    /// The lower bound, step and trip count of each dimension of a parallel loop, and the product of the counts.
-    fn iteration_space(&mut self, op: Op) -> (Vec<[Reg; 3]>, Reg) {
-        let bounds = self.scalars(self.func.operands(op));
-        let rank = bounds.len() / 3;
-        let dimension = |at: usize| {
-            let [lower, upper, step] = [0, 1, 2].map(|list| bounds[list * rank + at]);
-            [lower, step, self.trip_count([lower, upper, step])]
-        };
-        let dimensions: Vec<[Reg; 3]> = (0..rank).map(dimension).collect();
-        let one = self.e.index(1);
-        let count = dimensions.iter().fold(one, |count, &[.., trips]| self.saturating_product(count, trips));
-        (dimensions, count)
-    }
-
-    fn require_countable(&mut self, op: Op) {
-        let count = self.iteration_space(op).1;
-        if self.e.literal(count).is_none_or(i64::is_negative) {
-            let fits = self.e.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, count, 0);
-            self.require(fits, op, Message::Text("the number of iterations overflows".into()), &[]);
-        }
-    }
-
-    /// Runs the iterations `begin..end` of a parallel loop, which are numbered in row-major order.
-    fn iterations(&mut self, op: Op, begin: Reg, end: Reg) -> Result<()> {
-        let (block, (dimensions, _), one) =
-            (self.func.region_block(op, 0), self.iteration_space(op), self.e.index(1));
-        self.counted_loop([begin, end, one], &[], |this, mut rest, _| {
-            for (at, &[lower, step, trips]) in dimensions.iter().enumerate().rev() {
-                let outer = if at == 0 { this.e.index(0) } else { this.e.unsigned_quotient(rest, trips) };
-                let whole = this.e.multiply(outer, trips);
-                let trip = this.e.subtract(rest, whole);
-                let distance = this.e.multiply(trip, step);
-                let position = this.e.add(lower, distance);
-                this.set(this.func.arguments(block)[at], position);
-                rest = outer;
-            }
-            this.block(block).map(|_| Default::default())
-        })?;
         Ok(())
     }
 }

@@ -25,17 +25,20 @@ pub enum Callee {
     Outlined(usize),
     /// A position in `Unit::named_functions`. A recursive function is called before it is finished.
     Named(usize),
+    /// The copy of an outlined function in which the marked stores bypass the cache.
+    Streaming(usize),
 }
 
 impl Callee {
     pub fn from_name(namespace: u32, index: u32) -> Self {
-        if namespace == 0 { Self::Outlined(index as usize) } else { Self::Named(index as usize) }
+        [Self::Outlined, Self::Named, Self::Streaming][namespace as usize](index as usize)
     }
 
     fn name(self) -> UserExternalName {
         match self {
             Self::Outlined(position) => UserExternalName::new(0, position as u32),
             Self::Named(number) => UserExternalName::new(1, number as u32),
+            Self::Streaming(position) => UserExternalName::new(2, position as u32),
         }
     }
 }
