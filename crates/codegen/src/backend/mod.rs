@@ -92,7 +92,8 @@ fn compile_all(target: &Target, functions: Vec<Function>) -> Result<Vec<MachineC
 /// Points each reference at a position in `compiled`, after which it puts the streaming copies. Returns a
 /// bound on the stack that any call needs.
 fn link(compiled: &mut Vec<MachineCode>, named: &[usize]) -> Result<usize> {
-    let streaming: Vec<usize> = (0..compiled.len()).filter(|&at| !compiled[at].streaming_opcodes.is_empty()).collect();
+    let streaming: Vec<usize> =
+        (0..compiled.len()).filter(|&at| !compiled[at].streaming_opcodes.is_empty()).collect();
     let (mut stacks, mut depth, first_copy) = (Vec::<usize>::new(), 1, compiled.len());
     for code in compiled.iter_mut() {
         let mut deepest = 0;
@@ -105,7 +106,9 @@ fn link(compiled: &mut Vec<MachineCode>, named: &[usize]) -> Result<usize> {
                     deepest = deepest.max(stacks[position]);
                     position
                 }
-                Callee::Streaming(position) => streaming.binary_search(&position).map_or(position, |copy| first_copy + copy),
+                Callee::Streaming(position) => {
+                    streaming.binary_search(&position).map_or(position, |copy| first_copy + copy)
+                }
                 Callee::Named(number) => {
                     depth = MAX_CALL_DEPTH;
                     named[number]

@@ -87,7 +87,12 @@ pub(super) fn streaming_opcodes(buffer: &MachBufferFinalized<Final>) -> Option<V
         [0xc4, _, _, MOVUPS, ..] => Some(start + 3),
         _ => None,
     };
-    buffer.traps().iter().filter(|trap| trap.code == STREAMING).map(|trap| opcode(trap.offset as usize)).collect()
+    buffer
+        .traps()
+        .iter()
+        .filter(|trap| trap.code == STREAMING)
+        .map(|trap| opcode(trap.offset as usize))
+        .collect()
 }
 
 /// `[REX] C6 /0 address 00` becomes `[REX] 0F 18 /1 address`.

@@ -46,13 +46,23 @@ impl Proof<'_, '_> {
         match e.definition(reg) {
             None => e.counters.get(&reg).is_some_and(|&[lower, _, step]| all(&[lower, step], 1)),
             Some(InstructionData::Ternary { opcode: Opcode::Select, args }) => all(&args[1..], 1),
-            Some(InstructionData::Binary { opcode, args: args @ [left, right] }) => match (opcode, e.literal(right)) {
-                (Opcode::Iadd | Opcode::Isub | Opcode::Smin | Opcode::Smax | Opcode::Umin | Opcode::Umax, _) => all(&args, 1),
-                (Opcode::Ishl, Some(shift)) => all(&[left], 1_i64.wrapping_shl(shift as u32)),
-                (Opcode::Imul, Some(scale)) => all(&[left], scale),
-                (Opcode::Imul | Opcode::Band, _) => all(&[right], 1) || all(&[left], 1),
-                _ => false,
-            },
+            Some(InstructionData::Binary { opcode, args: args @ [left, right] }) => {
+                match (opcode, e.literal(right)) {
+                    (
+                        Opcode::Iadd
+                        | Opcode::Isub
+                        | Opcode::Smin
+                        | Opcode::Smax
+                        | Opcode::Umin
+                        | Opcode::Umax,
+                        _,
+                    ) => all(&args, 1),
+                    (Opcode::Ishl, Some(shift)) => all(&[left], 1_i64.wrapping_shl(shift as u32)),
+                    (Opcode::Imul, Some(scale)) => all(&[left], scale),
+                    (Opcode::Imul | Opcode::Band, _) => all(&[right], 1) || all(&[left], 1),
+                    _ => false,
+                }
+            }
             _ => false,
         }
     }
@@ -67,20 +77,24 @@ impl Proof<'_, '_> {
 
     fn is_aligned(&mut self, alignment: i64, terms: &[(Reg, i64)], constant: i64) -> bool {
         constant % alignment == 0
-            && self.attempt(|proof| terms.iter().all(|&(reg, factor)| proof.divides(alignment, reg, factor, 0)))
+            && self
+                .attempt(|proof| terms.iter().all(|&(reg, factor)| proof.divides(alignment, reg, factor, 0)))
     }
 
     /// Whether `bytes` at `start` are whole lines, at once or together with the next iterations.
     fn fills_lines(&mut self, address: &Sum, start: i64, bytes: i64, streams: usize) -> bool {
         let (e, constant) = (self.e, address.constant.wrapping_add(start));
         let Some((&(counter, factor), outer)) = address.terms.split_last() else { return false };
-        let [lower, upper, step] = e.counters.get(&counter).map_or([None; 3], |bounds| bounds.map(|bound| e.literal(bound)));
+        let [lower, upper, step] =
+            e.counters.get(&counter).map_or([None; 3], |bounds| bounds.map(|bound| e.literal(bound)));
         if bytes % CACHE_LINE == 0 && self.is_aligned(CACHE_LINE, &address.terms, constant) {
             return true;
         } else if streams > MAX_STREAMS || step.and_then(|step| step.checked_mul(factor)) != Some(bytes) {
             return false;
         }
-        match lower.zip(upper).map(|(lower, upper)| (lower.wrapping_mul(factor), upper.wrapping_sub(lower).wrapping_mul(factor))) {
+        match lower.zip(upper).map(|(lower, upper)| {
+            (lower.wrapping_mul(factor), upper.wrapping_sub(lower).wrapping_mul(factor))
+        }) {
             Some((first, total)) if total < LONG_RUN => {
                 total % CACHE_LINE == 0 && self.is_aligned(CACHE_LINE, outer, constant.wrapping_add(first))
             }
@@ -92,7 +106,11 @@ impl Proof<'_, '_> {
 impl Emitter<'_> {
     /// Marks the stores into the buffer at `base` that may bypass the cache if the returned conditions on
     /// `testable` values hold. `None` if there are no such stores.
-    pub fn mark_streaming_stores(&mut self, base: Reg, testable: &dyn Fn(Reg) -> bool) -> Option<Vec<Condition>> {
+    pub fn mark_streaming_stores(
+        &mut self,
+        base: Reg,
+        testable: &dyn Fn(Reg) -> bool,
+    ) -> Option<Vec<Condition>> {
         let mut groups = BTreeMap::<Reg, Vec<(i64, Inst)>>::new();
         for &(inst, Address { base, displacement }) in &self.register_stores {
             groups.entry(base).or_default().push((displacement.into(), inst));
@@ -106,7 +124,12 @@ impl Emitter<'_> {
             stores.sort_unstable();
             let runs = stores.chunk_by(|(earlier, _), (later, _)| earlier + REGISTER == *later);
             for run in runs.clone() {
-                if proof.fills_lines(&address, run[0].0, run.len() as i64 * REGISTER, runs.clone().take(MAX_STREAMS + 1).count()) {
+                if proof.fills_lines(
+                    &address,
+                    run[0].0,
+                    run.len() as i64 * REGISTER,
+                    runs.clone().take(MAX_STREAMS + 1).count(),
+                ) {
                     marked.extend(run.iter().map(|&(_, inst)| inst));
                 }
             }

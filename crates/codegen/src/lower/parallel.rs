@@ -66,22 +66,37 @@ impl Lowering<'_, '_> {
 
     /// Marks the stores into captured buffers that may be large, and that the loop never reads.
     /// `originals` has the caller's register for each captured one.
-    fn plan_streaming(&mut self, part: &Part, inputs: &[Value], originals: &FxHashMap<Reg, Reg>) -> Streaming {
+    fn plan_streaming(
+        &mut self,
+        part: &Part,
+        inputs: &[Value],
+        originals: &FxHashMap<Reg, Reg>,
+    ) -> Streaming {
         let func = self.func;
         let reads = part.ops.iter().filter(|&&op| {
             use OpKind::{Intrinsic as Call, MemRef, Vector};
-            matches!(func.kind(op), MemRef(MemRefOp::Load) | Vector(VectorOp::Load) | Call(Intrinsic::Routine(_)))
+            matches!(
+                func.kind(op),
+                MemRef(MemRefOp::Load) | Vector(VectorOp::Load) | Call(Intrinsic::Routine(_))
+            )
         });
-        let base = |value| if let Lowered::MemRef(memref) = self.values.get(value)? { Some(memref.base) } else { None };
-        let mut passed_over: FxHashSet<Reg> = reads.flat_map(|&op| func.operands(op)).filter_map(base).collect();
+        let base = |value| {
+            if let Lowered::MemRef(memref) = self.values.get(value)? { Some(memref.base) } else { None }
+        };
+        let mut passed_over: FxHashSet<Reg> =
+            reads.flat_map(|&op| func.operands(op)).filter_map(base).collect();
         let mut streaming = Streaming::default();
         for &input in inputs.iter().filter(|&&input| func.ty(input).is_memref()) {
-            let (memref, least) = (self.memref(input), MIN_STREAMING_BYTES / func.ty(input).elem().bytes() as i64);
+            let (memref, least) =
+                (self.memref(input), MIN_STREAMING_BYTES / func.ty(input).elem().bytes() as i64);
             if self.e.literal(memref.length).is_none_or(|length| length >= least)
                 && passed_over.insert(memref.base)
-                && let Some(conditions) = self.e.mark_streaming_stores(memref.base, &|reg| originals.contains_key(&reg))
+                && let Some(conditions) =
+                    self.e.mark_streaming_stores(memref.base, &|reg| originals.contains_key(&reg))
             {
-                streaming.alignments.extend(conditions.into_iter().map(|(reg, alignment)| (originals[&reg], alignment)));
+                streaming
+                    .alignments
+                    .extend(conditions.into_iter().map(|(reg, alignment)| (originals[&reg], alignment)));
                 streaming.lengths.push((input, least));
             }
         }

@@ -3,6 +3,7 @@
 mod listings;
 mod memory;
 mod outlining;
+mod streaming;
 mod threads;
 
 use tensorlift_codegen::{Buffers, CallOptions, Code, compile};
