@@ -82,3 +82,14 @@ func.func @outliving(%first: i1, %x: i32) -> i32 {
   %0 = memref.load %cell[] : memref<i32>
   return %0 : i32
 }
+
+// -----
+
+// run: @base(1) -> 0
+// run: @base(0) fails: outside its allocation
+func.func @base(%n: index) -> i32 {
+  %m = memref.alloc(%n) : memref<?xi32>
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xi32> -> memref<i32>, index, index, index
+  %0 = memref.load %base[] : memref<i32>
+  return %0 : i32
+}

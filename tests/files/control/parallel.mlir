@@ -1,3 +1,5 @@
+// These loops stay parallel.
+
 // run: @tiled(iota<7>) -> [0, 1, 4, 9, 16, 25, 36]
 func.func @tiled(%x: tensor<?xi32>) -> tensor<?xi32> {
   %c0 = arith.constant 0 : index
@@ -32,7 +34,45 @@ func.func @own_elements() -> tensor<2x3xindex> {
   return %0 : tensor<2x3xindex>
 }
 
+// run: @inner_loop() -> [0, 0, 2, 2, 4, 4, 0]
+func.func @inner_loop() -> tensor<7xindex> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c6 = arith.constant 6 : index
+  %length = arith.constant 2 : index
+  %m = memref.alloc() : memref<7xindex>
+  scf.parallel (%tile) = (%c0) to (%c6) step (%c2) {
+    %end = arith.addi %tile, %length : index
+    scf.for %i = %tile to %end step %c1 {
+      memref.store %tile, %m[%i] : memref<7xindex>
+    }
+  }
+  %0 = bufferization.to_tensor %m : memref<7xindex> to tensor<7xindex>
+  return %0 : tensor<7xindex>
+}
+
 // -----
+
+// These loops become `scf.for`.
+
+// run: @long_inner_loop() -> [0, 0, 2, 2, 4, 4, 4]
+func.func @long_inner_loop() -> tensor<7xindex> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c6 = arith.constant 6 : index
+  %length = arith.constant 3 : index
+  %m = memref.alloc() : memref<7xindex>
+  scf.parallel (%tile) = (%c0) to (%c6) step (%c2) {
+    %end = arith.addi %tile, %length : index
+    scf.for %i = %tile to %end step %c1 {
+      memref.store %tile, %m[%i] : memref<7xindex>
+    }
+  }
+  %0 = bufferization.to_tensor %m : memref<7xindex> to tensor<7xindex>
+  return %0 : tensor<7xindex>
+}
 
 // run: @overlapping() -> [0, 1, 2, 2]
 func.func @overlapping() -> tensor<4xindex> {

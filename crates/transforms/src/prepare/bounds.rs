@@ -76,10 +76,6 @@ impl Linear {
         Some(self)
     }
 
-    pub fn as_constant(&self) -> Option<i64> {
-        self.terms.is_empty().then_some(self.constant)
-    }
-
     pub fn range(&self) -> Range {
         let exactly = |number: i64| Range { min: number.into(), max: number.into() };
         self.terms.iter().fold(exactly(self.constant), |sum, term| {
@@ -254,8 +250,23 @@ impl<'f> Prover<'f> {
         self.is_below(0, 0, index) && self.is_below(index, 1, extent)
     }
 
-    /// Tries the range, then puts each term's worst case in its place.
-    fn is_natural(&mut self, sum: &Linear) -> bool {
+    /// `sum` when the loops inside `op` are at their first trips.
+    pub fn at_first_trips(&mut self, mut sum: Linear, op: Op) -> Linear {
+        let func = self.func;
+        let inner_start = |term: &Term| {
+            let Extent::Given(Mixed::Dynamic(value)) = term.atom else { return None };
+            let owner = func.block_owner(func.defining_block(value)?)?;
+            (owner != op && func.is_defined_inside(value, op)).then(|| induction(func, value))?.map(|[lower, ..]| lower)
+        };
+        while let Some((position, lower)) = sum.terms.iter().enumerate().find_map(|(at, term)| Some((at, inner_start(term)?))) {
+            let factor = sum.terms.remove(position).factor;
+            sum = sum.plus(factor, &self.expand(lower)).unwrap_or_default();
+        }
+        sum
+    }
+
+    /// Whether `sum >= 0`. Tries its range, then puts each term's worst case in its place.
+    pub fn is_natural(&mut self, sum: &Linear) -> bool {
         sum.range().min >= 0
             || sum.terms.iter().any(|term| {
                 let Extent::Given(Mixed::Dynamic(value)) = term.atom else { return false };

@@ -110,7 +110,7 @@ impl Loop<'_> {
             self.is_injective(array).then_some(())?;
             for (&position, &[lower, upper, step]) in positions.iter().zip(&bounds) {
                 let runs_once =
-                    step.as_static().is_some_and(|step| Prover::new(func).is_below(upper, -step, lower));
+                    func.resolve(step).as_static().is_some_and(|step| step > 0 && Prover::new(func).is_below(upper, -step, lower));
                 let separates = |dimension| self.separates(&windows, dimension, position, step);
                 (runs_once || (0..func.ty(array).rank()).any(separates)).then_some(())?;
             }
@@ -193,16 +193,15 @@ impl Loop<'_> {
     /// Whether, along `dimension`, all windows stay inside a tile that belongs to one value of `position`.
     fn separates(&self, windows: &[&Slice], dimension: usize, position: Value, step: Mixed) -> bool {
         let func = self.func;
-        let start = |window: &Slice| Prover::wrapping(func).linear(window.offsets[dimension]);
-        let origin = start(windows[0]);
-        self.tile(&origin, position, step).is_some_and(|tile| {
-            windows.iter().all(|window| {
-                let shift = start(window).plus(-1, &origin).and_then(|shift| shift.as_constant());
-                let fits = |shift: i64| {
-                    shift >= 0 && Prover::new(func).is_below(window.sizes[dimension], shift, tile)
-                };
-                func.resolve(window.strides[dimension]) == Mixed::Static(1) && shift.is_some_and(fits)
-            })
+        let linear = |entry: Mixed| Prover::wrapping(func).linear(entry);
+        let origin = Prover::wrapping(func).at_first_trips(linear(windows[0].offsets[dimension]), self.op);
+        let Some(tile) = self.tile(&origin, position, step) else { return false };
+        windows.iter().all(|window| {
+            let before = linear(window.offsets[dimension]).plus(-1, &origin);
+            let spare = linear(tile).plus(-1, &linear(window.sizes[dimension]));
+            let behind = spare.zip(before.as_ref()).and_then(|(spare, before)| spare.plus(-1, before));
+            let is_natural = |gap: Option<Linear>| gap.is_some_and(|gap| Prover::wrapping(func).is_natural(&gap));
+            func.resolve(window.strides[dimension]) == Mixed::Static(1) && is_natural(before) && is_natural(behind)
         })
     }
 

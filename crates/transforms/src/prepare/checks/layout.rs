@@ -1,7 +1,7 @@
 //! Checks of the strides and offsets of memrefs.
 
 use tensorlift_ir::ops::{IntPredicate, Intrinsic, MemRefOp, Reassociation, Routine};
-use tensorlift_ir::{Mixed, Op, SliceSpec, Type, Value};
+use tensorlift_ir::{Mixed, Op, OpKind, SliceSpec, Type, Value};
 
 use super::Checker;
 use super::shape::blanks;
@@ -90,12 +90,27 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// The number of elements in the allocation under a view.
+    fn allocated(&mut self, memref: Value) -> Mixed {
+        let storage = self.b.value(Intrinsic::Storage, &[memref], Type::memref(&[None], self.b.ty(memref).elem()));
+        self.b.dim(storage, 0)
+    }
+
+    /// The base of an allocation is a memref of one element, which an empty allocation lacks.
+    pub(super) fn base(&mut self, op: Op) {
+        let is_harmless = |user: Op| {
+            matches!(self.b.kind(user), OpKind::MemRef(MemRefOp::ReinterpretCast(_) | MemRefOp::Dealloc { .. }))
+        };
+        if !self.b.uses(self.b.result(op)).iter().all(|user| is_harmless(user.op)) {
+            let length = self.allocated(self.b.operand(op, 0));
+            self.positive(length, format_args!("an access lies outside its allocation of {{}} elements"));
+        }
+    }
+
     pub(super) fn reinterpret(&mut self, op: Op, spec: &SliceSpec) {
         let (slice, ty) = (self.b.slice(op, spec), self.b.ty(self.b.result(op)).clone());
         self.valid_shape(&slice.sizes);
-        let storage =
-            self.b.value(Intrinsic::Storage, &[self.b.operand(op, 0)], Type::memref(&[None], ty.elem()));
-        let length = self.b.dim(storage, 0);
+        let length = self.allocated(self.b.operand(op, 0));
         let axes: Vec<_> = slice.sizes.iter().copied().zip(slice.strides.iter().copied()).collect();
         let cases = [self.is_empty(&slice.sizes), self.reaches_only(slice.offsets[0], &axes, length)];
         let (holds, list) = (self.any(&cases), blanks(axes.len()));

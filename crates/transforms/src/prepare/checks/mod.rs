@@ -138,12 +138,13 @@ impl<'b, 'f> Checker<'b, 'f> {
             Linalg(L::Pack { .. } | L::Unpack(_)) => self.packing(op),
             Linalg(L::Structured(form)) => self.structured(op, &form),
             MemRef(M::Cast) => self.cast(op),
+            MemRef(M::ExtractStridedMetadata) => self.base(op),
             MemRef(M::CollapseShape(groups)) => self.collapse(op, &groups),
             MemRef(M::ReinterpretCast(spec)) => self.reinterpret(op, &spec),
             Intrinsic(self::Intrinsic::Routine(routine)) => self.routine(op, &routine),
             Tensor(T::Dim | T::Rank | T::FromElements)
             | MemRef(M::Dim | M::Rank | M::Dealloc { .. } | M::GetGlobal(_) | M::Prefetch { .. })
-            | MemRef(M::Transpose { .. } | M::ExtractStridedMetadata)
+            | MemRef(M::Transpose { .. })
             | Linalg(L::Index(_))
             | Vector(_)
             | Scf(_)
