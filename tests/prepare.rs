@@ -8,8 +8,10 @@ fn prepared(text: &str) -> String {
 
 #[test]
 fn only_independent_loops_stay_parallel() {
-    let (independent, dependent) = include_str!("files/control/parallel.mlir").split_once("// -----").unwrap();
-    let parallel_loops = |text: &str| text.matches("scf.parallel (").count() + text.matches("scf.forall (").count();
+    let (independent, dependent) =
+        include_str!("files/control/parallel.mlir").split_once("// -----").unwrap();
+    let parallel_loops =
+        |text: &str| text.matches("scf.parallel (").count() + text.matches("scf.forall (").count();
     assert_eq!(parallel_loops(&prepared(independent)), parallel_loops(independent));
     assert_eq!(parallel_loops(&prepared(dependent)), 0);
 }
@@ -78,7 +80,9 @@ fn only_what_the_entry_reaches_must_be_able_to_run() {
     let program = Program::parse(text).unwrap();
     let lower = |name: &str| program.function(Some(name)).unwrap().lower(Stage::Linalg);
     assert!(!lower("fine").unwrap().to_string().contains("mystery"));
-    for (name, line, message) in [("calls", 5, "unknown external function @mystery"), ("opaque", 9, "cannot be run")] {
+    for (name, line, message) in
+        [("calls", 5, "unknown external function @mystery"), ("opaque", 9, "cannot be run")]
+    {
         let error = lower(name).unwrap_err();
         assert!(error.line() == Some(line) && error.message().contains(message), "{error}");
     }

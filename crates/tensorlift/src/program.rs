@@ -123,12 +123,18 @@ impl Program {
         Ok(self)
     }
 
-    /// The function called `name`. With `None` it is `main`, or the only public function.
+    /// The function called `name`. With `None` it is `main`, or the only public function. Nested
+    /// modules are searched last.
     pub fn function(&self, name: Option<&str>) -> Result<Function> {
         let defined = || self.module.funcs().filter(|func| !func.is_declaration());
         let public: Vec<&Func> = defined().filter(|func| func.public).collect();
         let named = defined().find(|func| &*func.name == name.unwrap_or("main"));
         let only_public = public.first().copied().filter(|_| name.is_none() && public.len() == 1);
+        if named.or(only_public).is_none()
+            && let Some(nested) = self.nested().find_map(|nested| nested.function(name).ok())
+        {
+            return Ok(nested);
+        }
         let func = named.or(only_public).ok_or_else(|| {
             const LISTED: usize = 12;
             let mut names: Vec<String> =
@@ -141,6 +147,15 @@ impl Program {
             })
         })?;
         Ok(Function::new(self.clone(), func))
+    }
+
+    /// Each module directly inside this one, as a program of its own.
+    fn nested(&self) -> impl Iterator<Item = Self> {
+        self.module.items.iter().filter_map(|item| {
+            let ir::Item::Module(nested) = item else { return None };
+            let module = Arc::new(Module { source: self.module.source.clone(), ..nested.clone() });
+            Some(Self { module, declared: None, text: None })
+        })
     }
 
     pub(crate) fn error(&self, fault: ir::Error) -> Error {

@@ -256,9 +256,13 @@ impl<'f> Prover<'f> {
         let inner_start = |term: &Term| {
             let Extent::Given(Mixed::Dynamic(value)) = term.atom else { return None };
             let owner = func.block_owner(func.defining_block(value)?)?;
-            (owner != op && func.is_defined_inside(value, op)).then(|| induction(func, value))?.map(|[lower, ..]| lower)
+            (owner != op && func.is_defined_inside(value, op))
+                .then(|| induction(func, value))?
+                .map(|[lower, ..]| lower)
         };
-        while let Some((position, lower)) = sum.terms.iter().enumerate().find_map(|(at, term)| Some((at, inner_start(term)?))) {
+        while let Some((position, lower)) =
+            sum.terms.iter().enumerate().find_map(|(at, term)| Some((at, inner_start(term)?)))
+        {
             let factor = sum.terms.remove(position).factor;
             sum = sum.plus(factor, &self.expand(lower)).unwrap_or_default();
         }

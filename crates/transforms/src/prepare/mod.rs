@@ -92,7 +92,7 @@ pub fn apply_to_module(set: PatternSet, module: &mut Module, context: &mut PassC
 
 pub(crate) fn run(module: &mut Module, options: &Options) -> Result<()> {
     if let Some(entry) = &options.entry {
-        program::select_entry(module, &entry.name)?;
+        program::select_entry(module, &entry.name);
     }
     for_each_module(module, &mut prepare_module)
 }

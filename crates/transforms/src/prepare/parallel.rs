@@ -109,8 +109,10 @@ impl Loop<'_> {
             let windows: Vec<&Slice> = windows.collect::<Option<_>>()?;
             self.is_injective(array).then_some(())?;
             for (&position, &[lower, upper, step]) in positions.iter().zip(&bounds) {
-                let runs_once =
-                    func.resolve(step).as_static().is_some_and(|step| step > 0 && Prover::new(func).is_below(upper, -step, lower));
+                let runs_once = func
+                    .resolve(step)
+                    .as_static()
+                    .is_some_and(|step| step > 0 && Prover::new(func).is_below(upper, -step, lower));
                 let separates = |dimension| self.separates(&windows, dimension, position, step);
                 (runs_once || (0..func.ty(array).rank()).any(separates)).then_some(())?;
             }
@@ -200,8 +202,11 @@ impl Loop<'_> {
             let before = linear(window.offsets[dimension]).plus(-1, &origin);
             let spare = linear(tile).plus(-1, &linear(window.sizes[dimension]));
             let behind = spare.zip(before.as_ref()).and_then(|(spare, before)| spare.plus(-1, before));
-            let is_natural = |gap: Option<Linear>| gap.is_some_and(|gap| Prover::wrapping(func).is_natural(&gap));
-            func.resolve(window.strides[dimension]) == Mixed::Static(1) && is_natural(before) && is_natural(behind)
+            let is_natural =
+                |gap: Option<Linear>| gap.is_some_and(|gap| Prover::wrapping(func).is_natural(&gap));
+            func.resolve(window.strides[dimension]) == Mixed::Static(1)
+                && is_natural(before)
+                && is_natural(behind)
         })
     }
 

@@ -6,26 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tensorlift_ir::ops::{ControlOp, External, MemRefOp};
 use tensorlift_ir::{Error, Item, Module, OpKind, Result};
 
-/// Puts the module that defines the function `name` in the place of `module`, with that function as its
-/// only public one.
-pub(super) fn select_entry(module: &mut Module, name: &str) -> Result<()> {
-    let items = take_items_beside(module, name);
-    module.items = items.ok_or_else(|| Error::unlocated(format!("there is no function @{name}")))?;
+/// Makes `name` the only public function, and drops the nested modules, which it cannot reach.
+pub(super) fn select_entry(module: &mut Module, name: &str) {
     module.items.retain(|item| !matches!(item, Item::Module(_)));
     for func in module.bodies_mut() {
         func.public = &*func.name == name;
     }
-    Ok(())
-}
-
-fn take_items_beside(module: &mut Module, name: &str) -> Option<Vec<Item>> {
-    if module.func(name).is_some_and(|func| !func.is_declaration()) {
-        return Some(std::mem::take(&mut module.items));
-    }
-    module.items.iter_mut().find_map(|item| match item {
-        Item::Module(nested) => take_items_beside(nested, name),
-        _ => None,
-    })
 }
 
 /// Keeps nested modules, public functions, and the functions and globals that those reach.

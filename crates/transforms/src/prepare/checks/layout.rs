@@ -92,14 +92,18 @@ impl Checker<'_, '_> {
 
     /// The number of elements in the allocation under a view.
     fn allocated(&mut self, memref: Value) -> Mixed {
-        let storage = self.b.value(Intrinsic::Storage, &[memref], Type::memref(&[None], self.b.ty(memref).elem()));
+        let storage =
+            self.b.value(Intrinsic::Storage, &[memref], Type::memref(&[None], self.b.ty(memref).elem()));
         self.b.dim(storage, 0)
     }
 
     /// The base of an allocation is a memref of one element, which an empty allocation lacks.
     pub(super) fn base(&mut self, op: Op) {
         let is_harmless = |user: Op| {
-            matches!(self.b.kind(user), OpKind::MemRef(MemRefOp::ReinterpretCast(_) | MemRefOp::Dealloc { .. }))
+            matches!(
+                self.b.kind(user),
+                OpKind::MemRef(MemRefOp::ReinterpretCast(_) | MemRefOp::Dealloc { .. })
+            )
         };
         if !self.b.uses(self.b.result(op)).iter().all(|user| is_harmless(user.op)) {
             let length = self.allocated(self.b.operand(op, 0));
