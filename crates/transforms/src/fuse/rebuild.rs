@@ -75,7 +75,9 @@ fn rebuild(b: &mut Builder<'_>, graph: &mut Graph, root: Op, vars: &[Expr], yiel
             let &Kind::Carried(number) = emitter.graph.kind(expr) else { continue };
             emitter.bind(expr, 0, arguments[input_count + number]);
         }
-        yielded.iter().map(|&expr| emitter.scalar(b, expr)).collect()
+        let values = yielded.iter().map(|&expr| emitter.scalar(b, expr)).collect();
+emitter.finish(b);
+values
     });
     let form = Structured { name: Structured::GENERIC, maps, iterators, input_count };
     *b.func.kind_mut(root) = LinalgOp::Structured(Arc::new(form)).into();

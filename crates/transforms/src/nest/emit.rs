@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tensorlift_ir::ops::{IntPredicate, Intrinsic, MemRefOp, ScalarOp};
-use tensorlift_ir::{Attribute, Builder, InsertionPoint, Mixed, Type, Value};
+use tensorlift_ir::{Attribute, Builder, InsertionPoint, Mixed, Op, OpKind, Type, Value};
 
 use super::poly::Term;
 use super::{EXACT, Expr, Graph, Kind, Poly, Property, Source};
@@ -24,6 +24,7 @@ struct Scope {
 pub(crate) struct Emitter<'g> {
     pub graph: &'g mut Graph,
     scopes: Vec<Scope>,
+ checks: Vec<Op>,
 }
 
 impl AsMut<Self> for Emitter<'_> {
@@ -34,12 +35,23 @@ impl AsMut<Self> for Emitter<'_> {
 
 impl<'g> Emitter<'g> {
     pub fn new(graph: &'g mut Graph, b: &Builder<'_>) -> Self {
-        let mut emitter = Self { graph, scopes: Vec::new() };
+        let mut emitter = Self { graph, scopes: Vec::new(), checks: Vec::new() };
         emitter.push(b, true);
         emitter
     }
 
-    fn push(&mut self, b: &Builder<'_>, is_barrier: bool) {
+    /// An index check that no access uses would be removed as dead, so each becomes a requirement.
+pub fn finish(self, b: &mut Builder<'_>) {
+    for check in self.checks {
+        if let (true, OpKind::Intrinsic(kind), &[index, extent]) = (b.is_unused(check), b.kind(check), b.operands(check)) {
+            let (message, mut b) = (kind.message().unwrap_or_default(), Builder::before(b.func, check));
+            let holds = b.compare(IntPredicate::Ult, index, extent);
+            b.require(holds, &message, &[index.into(), extent.into()]);
+        }
+    }
+}
+
+fn push(&mut self, b: &Builder<'_>, is_barrier: bool) {
         let (emitted, sources) = Default::default();
         self.scopes.push(Scope { point: b.point, is_barrier, vars: SmallVec::new(), emitted, sources });
     }
@@ -183,7 +195,9 @@ impl<'g> Emitter<'g> {
             }
             Kind::CheckIndex(dimension, loc) => {
                 b.loc = loc;
-                b.value(Intrinsic::CheckIndex { dimension }, &values, elem)
+                let check = b.op(Intrinsic::CheckIndex { dimension }, &values, &[Type::INDEX]);
+self.checks.push(check);
+b.result(check)
             }
             Kind::Assert(op, loc) => {
                 b.loc = loc;

@@ -6,6 +6,7 @@
 //! result is a tree of `Step`s, which `threads` marks and `write` turns into IR.
 
 mod access;
+mod checks;
 mod nest;
 mod pieces;
 mod prefetch;
@@ -111,16 +112,9 @@ impl Group {
         let Some(&last) = self.ops.last() else { return };
         let mut schedule = Schedule { graph, func, scratch: Vec::new() };
         let temporaries = if self.ops.len() > 1 { self.privatise(&mut schedule) } else { Vec::new() };
-        let mut steps = match &self.nests[..] {
-            [nest]
-                if threshold.is_some()
-                    && let Some((nests, partials)) = schedule.with_partials(nest) =>
-            {
-                schedule.separately(nests.into(), vec![partials])
-            }
-            _ => schedule.sequence(self.nests, temporaries),
-        };
-        if let Some(threshold) = threshold {
+        let split = match &self.nests[..] { [nest] if threshold.is_some() => schedule.with_partials(nest), _ => None };
+let mut steps = split.unwrap_or_else(|| schedule.sequence(self.nests, temporaries));
+if let Some(threshold) = threshold {
             steps = schedule.thread(steps, threshold);
         }
         let scratch = schedule.scratch;

@@ -118,19 +118,11 @@ impl Nest {
         self.loops.iter().any(|each| each.order == Order::Reduction)
     }
 
-    /// The extents that must be positive for the nest to run. A tile within it is never empty.
     pub fn extents(&self, graph: &Graph) -> Vec<Poly> {
-        let is_tile = |extent: &Poly| {
-            extent.atoms().any(|atom| self.loops.iter().any(|each| graph.depends_on(atom, each.var)))
-        };
-        self.loops
-            .iter()
-            .map(|each| graph.extent(each.var).clone())
-            .filter(|extent| !is_tile(extent))
-            .collect()
-    }
+self.loops.iter().map(|each| graph.extent(each.var).clone()).collect()
+}
 
-    pub fn position(&self, var: Expr) -> usize {
+pub fn position(&self, var: Expr) -> usize {
         self.loops.iter().position(|each| each.var == var).expect("the variable is one of the nest's")
     }
 

@@ -4,7 +4,7 @@ use tensorlift_ir::ops::Combiner;
 use tensorlift_ir::{Elem, Scalar};
 
 use super::nest::{Loop, Nest, Order, Store, magnitude, stride, tile_vars};
-use super::step::Schedule;
+use super::step::{Schedule, Step};
 use super::strips::dense;
 use crate::nest::{Expr, Graph, Kind, Poly, Source};
 
@@ -93,9 +93,8 @@ pub(super) fn in_row_strips(graph: &mut Graph, nest: &mut Nest, mut across: Expr
 }
 
 impl Schedule<'_> {
-    /// Splits a long reduction into few totals so that threads can share it. Returns the nests that
-    /// clear, fill and fold the partial totals, and the scratch that holds them.
-    pub fn with_partials(&mut self, nest: &Nest) -> Option<([Nest; 3], usize)> {
+    /// Splits a long reduction into few totals so that threads can share it. 
+    pub fn with_partials(&mut self, nest: &Nest) -> Option<Vec<Step>> {
         let (mut nest, graph) = (nest.clone(), &mut *self.graph);
         nest.merge_loops(graph);
         let (var, &[store]) = (leading_reduction(graph, &nest)?, &nest.stores[..]) else { return None };
@@ -129,18 +128,11 @@ impl Schedule<'_> {
         let (filled, folded) = (update(partial, term), update(store.target, partial));
         let cleared = vec![Store { target: partial, value: graph.constant(identity(combiner, elem)) }];
 
-        let [across, down] = [Order::Parallel, Order::Reduction].map(|order| [Loop { var: part, order }]);
-        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest {
-            origin: nest.origin,
-            loops,
-            assertions: Vec::new(),
-            stores,
-        };
-        let mut fill = Nest { stores: filled, loops: [&across[..], &nest.loops].concat(), ..nest.clone() };
-        fill.replace_loop(graph, var, &[step], &(&(&Poly::from(part) * &size) + &step.into()));
-        Some((
-            [plain([&across[..], &kept].concat(), cleared), fill, plain([&kept[..], &down].concat(), folded)],
-            scratch,
-        ))
-    }
-}
+        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest { origin: nest.origin, loops, assertions: Vec::new(), stores };
+let mut fill = Nest { stores: filled, ..nest.clone() };
+fill.replace_loop(graph, var, &[step], &(&(&Poly::from(part) * &size) + &step.into()));
+let fold = plain([&kept[..], &[Loop { var: part, order: Order::Reduction }]].concat(), folded);
+let each_part = self.separately(vec![plain(kept, cleared), fill], Vec::new());
+let parts = Step::Loop(Loop { var: part, order: Order::Parallel }.into(), each_part);
+Some([Step::Declare(scratch), parts].into_iter().chain(self.single(fold)).collect())
+}}

@@ -74,7 +74,9 @@ pub(super) fn join(func: &Func, graph: &mut Graph, group: &mut Vec<Nest>, pieces
     let pairs = earlier.iter().flat_map(|earlier| later.iter().map(move |later| (earlier, later)));
     let related: Option<Vec<bool>> =
         pairs.map(|(earlier, later)| can_interleave(func, graph, earlier, later)).collect();
-    let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true));
+    // What a fill is for shows only in the next op, which it would otherwise cut off from the group.
+let is_fill = pieces.iter().all(|piece| piece.accesses(graph).len() == 1  && row_var(piece).map(|var| graph.extent(var)) == row_var(&group[0]).map(|var| graph.extent(var)));
+let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true) || is_fill);
     if gains {
         *group = joined;
     }

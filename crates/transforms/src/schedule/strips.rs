@@ -3,6 +3,7 @@
 use tensorlift_ir::Elem;
 use tensorlift_ir::ops::Routine;
 
+use super::checks::{check_ends_only, take_checks};
 use super::nest::{Loop, Nest, Order, Store, stride, tile_size};
 use super::step::{Schedule, Step, nested};
 use crate::nest::{Expr, Graph, Kind, Poly, Source, Substitution};
@@ -38,23 +39,12 @@ fn as_strip(graph: &mut Graph, load: Expr, loops: &[Loop]) -> Option<Expr> {
     is_dense.then(|| graph.load(source, &[start], graph.elem(load)))
 }
 
-/// Takes the assertions out of `nest`, to run first: one may be what keeps an address valid.
-fn take_checks(graph: &Graph, nest: &mut Nest) -> Vec<Step> {
-    if nest.assertions.is_empty() {
-        return Vec::new();
-    }
-    let checks =
-        Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
-    let mut checked = nest.loops.clone();
-    checked.retain(|each| checks.roots().any(|root| graph.depends_on(root, each.var)));
-    nested(&checked, vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }])
-}
-
 impl Schedule<'_> {
     /// The steps of one nest on its own; `None` if it is empty.
     pub fn single(&mut self, nest: Nest) -> Option<Step> {
         let mut nest = nest.trimmed(self.graph)?;
         let extents = nest.extents(self.graph);
+check_ends_only(self.graph, &mut nest);
         nest.merge_loops(self.graph);
 
         let origin = nest.origin;
