@@ -76,8 +76,8 @@ fn rebuild(b: &mut Builder<'_>, graph: &mut Graph, root: Op, vars: &[Expr], yiel
             emitter.bind(expr, 0, arguments[input_count + number]);
         }
         let values = yielded.iter().map(|&expr| emitter.scalar(b, expr)).collect();
-emitter.finish(b);
-values
+        emitter.finish(b);
+        values
     });
     let form = Structured { name: Structured::GENERIC, maps, iterators, input_count };
     *b.func.kind_mut(root) = LinalgOp::Structured(Arc::new(form)).into();

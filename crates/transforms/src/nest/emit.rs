@@ -24,7 +24,7 @@ struct Scope {
 pub(crate) struct Emitter<'g> {
     pub graph: &'g mut Graph,
     scopes: Vec<Scope>,
- checks: Vec<Op>,
+    checks: Vec<Op>,
 }
 
 impl AsMut<Self> for Emitter<'_> {
@@ -41,17 +41,19 @@ impl<'g> Emitter<'g> {
     }
 
     /// An index check that no access uses would be removed as dead, so each becomes a requirement.
-pub fn finish(self, b: &mut Builder<'_>) {
-    for check in self.checks {
-        if let (true, OpKind::Intrinsic(kind), &[index, extent]) = (b.is_unused(check), b.kind(check), b.operands(check)) {
-            let (message, mut b) = (kind.message().unwrap_or_default(), Builder::before(b.func, check));
-            let holds = b.compare(IntPredicate::Ult, index, extent);
-            b.require(holds, &message, &[index.into(), extent.into()]);
+    pub fn finish(self, b: &mut Builder<'_>) {
+        for check in self.checks {
+            if let (true, OpKind::Intrinsic(kind), &[index, extent]) =
+                (b.is_unused(check), b.kind(check), b.operands(check))
+            {
+                let (message, mut b) = (kind.message().unwrap_or_default(), Builder::before(b.func, check));
+                let holds = b.compare(IntPredicate::Ult, index, extent);
+                b.require(holds, &message, &[index.into(), extent.into()]);
+            }
         }
     }
-}
 
-fn push(&mut self, b: &Builder<'_>, is_barrier: bool) {
+    fn push(&mut self, b: &Builder<'_>, is_barrier: bool) {
         let (emitted, sources) = Default::default();
         self.scopes.push(Scope { point: b.point, is_barrier, vars: SmallVec::new(), emitted, sources });
     }
@@ -196,8 +198,8 @@ fn push(&mut self, b: &Builder<'_>, is_barrier: bool) {
             Kind::CheckIndex(dimension, loc) => {
                 b.loc = loc;
                 let check = b.op(Intrinsic::CheckIndex { dimension }, &values, &[Type::INDEX]);
-self.checks.push(check);
-b.result(check)
+                self.checks.push(check);
+                b.result(check)
             }
             Kind::Assert(op, loc) => {
                 b.loc = loc;

@@ -12,11 +12,21 @@ const MAX_SLOPE: i64 = 1 << 16;
 pub(super) fn check_ends_only(graph: &mut Graph, nest: &mut Nest) {
     let (mut unchecked, mut ends) = (Substitution::default(), Vec::new());
     for check in graph.unconditional(nest.roots()) {
-        let (kind @ Kind::CheckIndex(..), &[index, extent]) = (graph.kind(check).clone(), graph.operands(check)) else { continue };
+        let (kind @ Kind::CheckIndex(..), &[index, extent]) =
+            (graph.kind(check).clone(), graph.operands(check))
+        else {
+            continue;
+        };
         let index = graph.substitute(index, &mut unchecked);
         let poly = graph.poly(index);
-        let slope = |var: Expr| graph.slope(&poly, var)?.as_constant().filter(|slope| (1..MAX_SLOPE as u64).contains(&slope.unsigned_abs()));
-        let moving: Vec<(Expr, i64)> = nest.loops.iter().filter_map(|each| Some((each.var, slope(each.var)?))).collect();
+        let slope = |var: Expr| {
+            graph
+                .slope(&poly, var)?
+                .as_constant()
+                .filter(|slope| (1..MAX_SLOPE as u64).contains(&slope.unsigned_abs()))
+        };
+        let moving: Vec<(Expr, i64)> =
+            nest.loops.iter().filter_map(|each| Some((each.var, slope(each.var)?))).collect();
         if moving.is_empty() || !graph.vars(extent).is_empty() {
             continue;
         }
@@ -42,7 +52,8 @@ pub(super) fn take_checks(graph: &Graph, nest: &mut Nest) -> Vec<Step> {
     if nest.assertions.is_empty() {
         return Vec::new();
     }
-    let checks = Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
+    let checks =
+        Nest { assertions: std::mem::take(&mut nest.assertions), stores: Vec::new(), ..nest.clone() };
     let mut checked = nest.loops.clone();
     checked.retain(|each| checks.roots().any(|root| graph.depends_on(root, each.var)));
     nested(&checked, vec![Step::Block { nest: checks, reductions: Vec::new(), lanes: Vec::new() }])

@@ -112,9 +112,12 @@ impl Group {
         let Some(&last) = self.ops.last() else { return };
         let mut schedule = Schedule { graph, func, scratch: Vec::new() };
         let temporaries = if self.ops.len() > 1 { self.privatise(&mut schedule) } else { Vec::new() };
-        let split = match &self.nests[..] { [nest] if threshold.is_some() => schedule.with_partials(nest), _ => None };
-let mut steps = split.unwrap_or_else(|| schedule.sequence(self.nests, temporaries));
-if let Some(threshold) = threshold {
+        let split = match &self.nests[..] {
+            [nest] if threshold.is_some() => schedule.with_partials(nest),
+            _ => None,
+        };
+        let mut steps = split.unwrap_or_else(|| schedule.sequence(self.nests, temporaries));
+        if let Some(threshold) = threshold {
             steps = schedule.thread(steps, threshold);
         }
         let scratch = schedule.scratch;

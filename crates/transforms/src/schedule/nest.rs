@@ -119,10 +119,10 @@ impl Nest {
     }
 
     pub fn extents(&self, graph: &Graph) -> Vec<Poly> {
-self.loops.iter().map(|each| graph.extent(each.var).clone()).collect()
-}
+        self.loops.iter().map(|each| graph.extent(each.var).clone()).collect()
+    }
 
-pub fn position(&self, var: Expr) -> usize {
+    pub fn position(&self, var: Expr) -> usize {
         self.loops.iter().position(|each| each.var == var).expect("the variable is one of the nest's")
     }
 

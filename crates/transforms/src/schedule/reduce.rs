@@ -93,7 +93,7 @@ pub(super) fn in_row_strips(graph: &mut Graph, nest: &mut Nest, mut across: Expr
 }
 
 impl Schedule<'_> {
-    /// Splits a long reduction into few totals so that threads can share it. 
+    /// Splits a long reduction into few totals so that threads can share it.
     pub fn with_partials(&mut self, nest: &Nest) -> Option<Vec<Step>> {
         let (mut nest, graph) = (nest.clone(), &mut *self.graph);
         nest.merge_loops(graph);
@@ -128,11 +128,17 @@ impl Schedule<'_> {
         let (filled, folded) = (update(partial, term), update(store.target, partial));
         let cleared = vec![Store { target: partial, value: graph.constant(identity(combiner, elem)) }];
 
-        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest { origin: nest.origin, loops, assertions: Vec::new(), stores };
-let mut fill = Nest { stores: filled, ..nest.clone() };
-fill.replace_loop(graph, var, &[step], &(&(&Poly::from(part) * &size) + &step.into()));
-let fold = plain([&kept[..], &[Loop { var: part, order: Order::Reduction }]].concat(), folded);
-let each_part = self.separately(vec![plain(kept, cleared), fill], Vec::new());
-let parts = Step::Loop(Loop { var: part, order: Order::Parallel }.into(), each_part);
-Some([Step::Declare(scratch), parts].into_iter().chain(self.single(fold)).collect())
-}}
+        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest {
+            origin: nest.origin,
+            loops,
+            assertions: Vec::new(),
+            stores,
+        };
+        let mut fill = Nest { stores: filled, ..nest.clone() };
+        fill.replace_loop(graph, var, &[step], &(&(&Poly::from(part) * &size) + &step.into()));
+        let fold = plain([&kept[..], &[Loop { var: part, order: Order::Reduction }]].concat(), folded);
+        let each_part = self.separately(vec![plain(kept, cleared), fill], Vec::new());
+        let parts = Step::Loop(Loop { var: part, order: Order::Parallel }.into(), each_part);
+        Some([Step::Declare(scratch), parts].into_iter().chain(self.single(fold)).collect())
+    }
+}

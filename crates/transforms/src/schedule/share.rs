@@ -75,8 +75,11 @@ pub(super) fn join(func: &Func, graph: &mut Graph, group: &mut Vec<Nest>, pieces
     let related: Option<Vec<bool>> =
         pairs.map(|(earlier, later)| can_interleave(func, graph, earlier, later)).collect();
     // What a fill is for shows only in the next op, which it would otherwise cut off from the group.
-let is_fill = pieces.iter().all(|piece| piece.accesses(graph).len() == 1  && row_var(piece).map(|var| graph.extent(var)) == row_var(&group[0]).map(|var| graph.extent(var)));
-let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true) || is_fill);
+    let is_fill = pieces.iter().all(|piece| {
+        piece.accesses(graph).len() == 1
+            && row_var(piece).map(|var| graph.extent(var)) == row_var(&group[0]).map(|var| graph.extent(var))
+    });
+    let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true) || is_fill);
     if gains {
         *group = joined;
     }

@@ -44,7 +44,7 @@ impl Schedule<'_> {
     pub fn single(&mut self, nest: Nest) -> Option<Step> {
         let mut nest = nest.trimmed(self.graph)?;
         let extents = nest.extents(self.graph);
-check_ends_only(self.graph, &mut nest);
+        check_ends_only(self.graph, &mut nest);
         nest.merge_loops(self.graph);
 
         let origin = nest.origin;

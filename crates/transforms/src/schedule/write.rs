@@ -25,7 +25,7 @@ pub(super) fn steps(b: &mut Builder<'_>, graph: &mut Graph, scratch: &[Scratch],
     };
     writer.allocate(b, steps);
     writer.steps(b, steps);
-writer.emitter.finish(b);
+    writer.emitter.finish(b);
 }
 
 impl<'g> AsMut<Emitter<'g>> for Writer<'g> {
