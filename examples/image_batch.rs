@@ -8,7 +8,7 @@ fn main() -> tensorlift::Result<()> {
     let (mean, gain) = (array![123.7_f32, 116.3, 103.5], array![0.0171_f32, 0.0175, 0.0174]);
 
     let graph = Graph::new();
-    let cropped = graph.input::<u8>(&[ANY, 64, 64, 3]).slice(s![.., 4..-4, 4..-4, ..]).flip(Axis(2));
+    let cropped = graph.input::<u8>(&[ANY, 64, 64, 3]).slice(s![.., 4..60, 4..60, ..]).flip(Axis(2));
     let normalised = (cropped.cast::<f32>() - graph.constant(&mean)) * graph.constant(&gain);
     let function =
         graph.function(normalised.permute(&[0, 3, 1, 2]).pad(&[(0, 0), (0, 0), (3, 3), (3, 3)], 0.0))?;

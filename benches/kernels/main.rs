@@ -2,6 +2,8 @@
 //!
 //! `cargo bench -- WORD` runs only the lines that contain the word.
 
+#![allow(clippy::reversed_empty_ranges, reason = "in `s![]`, a negative end counts from the back")]
+
 mod special;
 mod timing;
 mod workloads;

@@ -49,7 +49,9 @@ fn input(function: &Function, position: usize, word: &Path) -> Result<Tensor> {
     let names_npy = word.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
     match literal {
         Some(Ok(tensor)) => return Ok(tensor),
-        Some(Err(error)) if !names_npy && !word.exists() => return Err(error.into()),
+        Some(Err(error)) if !names_npy && !word.exists() => {
+            return Err(Failure::fault(format_args!("{} (nor is it the name of a file)", error.message())));
+        }
         _ => {}
     }
     let tensor = progress::during("reading", word, |_| npy::read(word));

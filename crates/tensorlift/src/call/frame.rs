@@ -28,7 +28,7 @@ pub(super) struct Frame<'k> {
 /// A copy that the code gets in the place of an argument.
 pub(super) struct StandIn {
     pub position: usize,
-    _buffer: Buffer,
+    buffer: Buffer,
     dtype: DType,
     shape: Shape,
     elements: (*mut u8, Strides),
@@ -42,8 +42,12 @@ impl StandIn {
         View { first: *first, lent: true, dtype: self.dtype, shape: &self.shape, strides, tensor: None }
     }
 
-    pub fn contents(&self) -> Result<Tensor> {
-        self.view().copied()
+    pub fn into_contents(self) -> Result<Tensor> {
+        if self.view().is_row_major() && self.buffer.len() == self.shape.iter().product() {
+            Tensor::from_buffer(self.dtype, self.shape, self.buffer)
+        } else {
+            self.view().to_tensor()
+        }
     }
 
     /// # Safety
@@ -190,7 +194,7 @@ impl<'k> Frame<'k> {
         unsafe { view.copy_to(first, &strides) };
         let original = view.lent.then(|| (view.first, view.strides.into()));
         let (dtype, shape) = (view.dtype, view.shape.into());
-        let copy = StandIn { position, _buffer: buffer, dtype, shape, elements: (first, strides), original };
+        let copy = StandIn { position, buffer, dtype, shape, elements: (first, strides), original };
         self.push_strided(copy.view(), (offset, length));
         self.copies.push(copy);
         Ok(())

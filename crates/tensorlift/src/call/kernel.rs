@@ -157,7 +157,7 @@ impl Kernel {
         let mut print = |text: &str| printed.push_str(text);
         // SAFETY: `inputs` is still borrowed.
         let results = unsafe { self.finish(&frame, CallOptions { profile, ..self.options(&mut print) }) }?;
-        let memrefs = frame.copies.iter().map(|copy| Ok((copy.position, copy.contents()?)));
+        let memrefs = frame.copies.into_iter().map(|copy| Ok((copy.position, copy.into_contents()?)));
         let memrefs = memrefs.collect::<Result<_>>()?;
         Ok(Outcome { results, memrefs, printed, tolerance: self.signature.tolerance })
     }

@@ -52,10 +52,9 @@ impl View<'_> {
     }
 
     pub(super) fn to_tensor(self) -> Result<Tensor> {
-        self.tensor.cloned().map_or_else(|| self.copied(), Ok)
-    }
-
-    pub(super) fn copied(self) -> Result<Tensor> {
+        if let Some(tensor) = self.tensor {
+            return Ok(tensor.clone());
+        }
         Tensor::from_bytes(self.dtype, self.shape, |bytes| {
             // SAFETY: `bytes` is a new row-major array of this shape.
             unsafe { self.copy_to(bytes.as_mut_ptr(), &row_major_strides(self.shape)) };

@@ -1,12 +1,12 @@
 //! Reductions and matrix products.
 
 use ndarray::Axis;
-use tensorlift_ir::ops::{IteratorKind, LinalgOp, Structured};
-use tensorlift_ir::{AffineExpr, AffineMap, Builder, Scalar, Type, Value};
+use tensorlift_ir::ops::{IteratorKind, LinalgOp, ScalarOp, Structured};
+use tensorlift_ir::{AffineExpr, AffineMap, Builder, Scalar, Value};
 
 use super::nests::{axis_of, broadcast_indices, common_sizes, filled, map, may_agree, shape};
 use super::scalars::{ByKind, convert, extremes, number};
-use super::{Built, Expr, Node};
+use super::{Built, Expr};
 use crate::{DType, Element, Float, Number};
 
 /// # Reductions
@@ -76,7 +76,7 @@ impl<T: Number> Expr<'_, T> {
     /// ```
     #[track_caller]
     pub fn matmul(self, right: Self) -> Self {
-        let operands: [Node<'_>; 2] = [self.node, right.node];
+        let operands = [self.node, right.node];
         self.node.graph.build("matmul", &operands, |b, values| matmul(b, values[0], values[1], T::DTYPE))
     }
 }
@@ -90,9 +90,7 @@ impl<T: Float> Expr<'_, T> {
             let extent = b.dim(value, axis.0);
             let extent = b.index(extent);
             let count = convert(b, extent, DType::Isize, T::DTYPE);
-            map(b, T::DTYPE.elem(), &[sum, count], |b, pair| {
-                b.apply(tensorlift_ir::ops::ScalarOp::DivF, pair)
-            })
+            map(b, T::DTYPE.elem(), &[sum, count], |b, pair| b.apply(ScalarOp::DivF, pair))
         })
     }
 
@@ -101,7 +99,7 @@ impl<T: Float> Expr<'_, T> {
     pub fn softmax(self, axis: Axis) -> Self {
         self.derive("softmax", |b, value| {
             let (dimension, sizes) = (axis_of(b, value, axis)?, b.dims(value));
-            let (output, ty): (Value, Type) = (b.empty(&sizes, T::DTYPE.elem()), b.ty(value).clone());
+            let (output, ty) = (b.empty(&sizes, T::DTYPE.elem()), b.ty(value).clone());
             Ok(b.value(LinalgOp::Softmax { dimension }, &[value, output], ty))
         })
     }

@@ -6,7 +6,10 @@ mod joins;
 use cache::{Declared, Key, with_kernel};
 pub use joins::{concat, stack};
 use ndarray::{ArrayRef, ArrayView2, Axis, DimAdd, Dimension, IntoDimension};
+use smallvec::SmallVec;
+use tensorlift_ir::limits::MAX_EXTENT;
 
+use crate::graph::caller;
 use crate::{ANY, Element, Error, Integer, Number, PooledArray, Result};
 
 /// The slices of `array` at `indices` along `axis`, whose place the axes of `indices` take.
@@ -163,16 +166,14 @@ pub fn pad<T: Element, D: Dimension>(
     value: T,
 ) -> Result<PooledArray<T, D>> {
     let rank = array.ndim();
-    if widths.len() != rank
-        || widths.iter().any(|&(low, high)| low.max(high) > tensorlift_ir::limits::MAX_EXTENT as usize)
-    {
+    if widths.len() != rank || widths.iter().any(|&(low, high)| low.max(high) > MAX_EXTENT as usize) {
         let message = format!(
             "{widths:?} are not widths for each axis of shape {:?}, within the limit for an extent",
             array.shape()
         );
-        return Err(Error::new(message).at(crate::graph::caller("pad")));
+        return Err(Error::new(message).at(caller("pad")));
     }
-    let pairs: smallvec::SmallVec<[[usize; 2]; 6]> = widths.iter().map(|&pair| pair.into()).collect();
+    let pairs: SmallVec<[[usize; 2]; 6]> = widths.iter().map(|&pair| pair.into()).collect();
     // An axis without padding can share a loop with its neighbour.
     let padded_axes = pairs.iter().rposition(|&pair| pair != [0, 0]).map_or(0, |last| last + 1);
     let mut key = Key::new("pad", &[padded_axes]);
