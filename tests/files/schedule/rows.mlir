@@ -45,3 +45,15 @@ func.func @running_total(%x: tensor<9xi32>) -> tensor<9xi32> {
   }
   return %r : tensor<9xi32>
 }
+
+// A loop that the program wrote adds in its order, in which each 1 is lost to rounding.
+// run: @in_order(1, [16777216]) -> [16777216]
+func.func @in_order(%x: memref<64xf32>, %total: memref<1xf32>) -> memref<1xf32> {
+  affine.for %i = 0 to 64 {
+    %term = affine.load %x[%i] : memref<64xf32>
+    %before = affine.load %total[0] : memref<1xf32>
+    %after = arith.addf %before, %term : f32
+    affine.store %after, %total[0] : memref<1xf32>
+  }
+  return %total : memref<1xf32>
+}

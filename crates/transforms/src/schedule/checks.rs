@@ -10,7 +10,7 @@ const MAX_SLOPE: i64 = 1 << 16;
 /// An index that moves linearly with some loops is in range if it is at both of its ends. The nest must
 /// not be empty.
 pub(super) fn check_ends_only(graph: &mut Graph, nest: &mut Nest) {
-    let (mut unchecked, mut ends) = (Substitution::default(), Vec::new());
+    let (mut unchecked, mut assertions) = (Substitution::default(), nest.assertions.clone());
     for check in graph.unconditional(nest.roots()) {
         let (kind @ Kind::CheckIndex(..), &[index, extent]) =
             (graph.kind(check).clone(), graph.operands(check))
@@ -30,20 +30,21 @@ pub(super) fn check_ends_only(graph: &mut Graph, nest: &mut Nest) {
         if moving.is_empty() || !graph.vars(extent).is_empty() {
             continue;
         }
+        // The ends take the check's place, as earlier assertions may guard what they load.
+        let place = assertions.iter().position(|&assertion| assertion == check).unwrap_or(assertions.len());
         for sign in [-1, 1] {
             let to_end = |end: Poly, &(var, slope): &(Expr, i64)| {
                 let last = if slope.signum() == sign { graph.extent(var) + -1 } else { Poly::default() };
                 &end.isolate(var).1 + &(&last * slope)
             };
             let end = graph.index(&moving.iter().fold(poly.clone(), to_end));
-            ends.push(graph.node(kind.clone(), &[end, extent], graph.elem(check)));
+            assertions.insert(place, graph.node(kind.clone(), &[end, extent], graph.elem(check)));
         }
         unchecked.insert(check, index);
     }
-    if !ends.is_empty() {
+    if assertions.len() > nest.assertions.len() {
+        nest.assertions = assertions;
         nest.substitute(graph, &mut unchecked);
-        ends.retain(|&end| graph.is_check(end));
-        nest.assertions.splice(..0, ends);
     }
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Store {
 pub(super) struct Nest {
     /// Nests from one op touch disjoint elements, or reduce into the same ones in order.
     pub origin: Op,
+    /// Float sums must be done in order, as they are in a loop that the program wrote itself.
+    pub is_strict: bool,
     /// Outermost first.
     pub loops: Vec<Loop>,
     pub assertions: Vec<Expr>,
@@ -90,6 +92,11 @@ pub(super) fn tile_size(extent: &Poly, ideal: i64, unit: i64) -> i64 {
 }
 
 impl Nest {
+    /// Another nest on behalf of the same op, with no assertions.
+    pub fn with_stores(&self, loops: Vec<Loop>, stores: Vec<Store>) -> Self {
+        Self { loops, assertions: Vec::new(), stores, ..*self }
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = Expr> {
         self.assertions
             .iter()

@@ -13,7 +13,13 @@ pub(super) fn nest(func: &Func, graph: &mut Graph, op: Op) -> Option<Nest> {
     let mut reader = NestReader {
         func,
         graph,
-        nest: Nest { origin: op, loops: Vec::new(), assertions: Vec::new(), stores: Vec::new() },
+        nest: Nest {
+            origin: op,
+            is_strict: func.structured(op).is_none(),
+            loops: Vec::new(),
+            assertions: Vec::new(),
+            stores: Vec::new(),
+        },
     };
     reader.statement(op)?;
     let mut nest = reader.nest;

@@ -1,6 +1,6 @@
 //! What reductions need beyond lanes: partial totals for threads, and strips that walk memory in order.
 
-use tensorlift_ir::ops::Combiner;
+use tensorlift_ir::ops::{Combiner, ScalarOp};
 use tensorlift_ir::{Elem, Scalar};
 
 use super::nest::{Loop, Nest, Order, Store, magnitude, stride, tile_vars};
@@ -27,7 +27,9 @@ pub(super) fn as_combiner(graph: &Graph, nest: &Nest, store: &Store) -> Option<(
         Combiner::ALL.into_iter().find(|combiner| combiner.scalar_op(graph.elem(store.value)) == op)?;
     let folded = if left == store.target { right } else { (right == store.target).then_some(left)? };
     let reads = graph.reachable(nest.assertions.iter().copied().chain([folded]));
-    (!reads.into_iter().any(|read| nest.is_target(read))).then_some((combiner, folded))
+    let rounds = matches!(op, ScalarOp::AddF | ScalarOp::MulF);
+    (!(rounds && nest.is_strict) && !reads.into_iter().any(|read| nest.is_target(read)))
+        .then_some((combiner, folded))
 }
 
 /// The value that leaves every other as it is.
@@ -128,12 +130,7 @@ impl Schedule<'_> {
         let (filled, folded) = (update(partial, term), update(store.target, partial));
         let cleared = vec![Store { target: partial, value: graph.constant(identity(combiner, elem)) }];
 
-        let plain = |loops: Vec<Loop>, stores: Vec<Store>| Nest {
-            origin: nest.origin,
-            loops,
-            assertions: Vec::new(),
-            stores,
-        };
+        let plain = |loops: Vec<Loop>, stores: Vec<Store>| nest.with_stores(loops, stores);
         let mut fill = Nest { stores: filled, ..nest.clone() };
         fill.replace_loop(graph, var, &[step], &(&(&Poly::from(part) * &size) + &step.into()));
         let fold = plain([&kept[..], &[Loop { var: part, order: Order::Reduction }]].concat(), folded);

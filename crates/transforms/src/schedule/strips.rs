@@ -160,12 +160,7 @@ impl Schedule<'_> {
             let in_place = as_strip(self.graph, value, &loops);
             strips.extend(in_place.or_else(|| {
                 let target = new_strip(self, self.graph.elem(value), steps);
-                let fill = Nest {
-                    origin: nest.origin,
-                    loops: loops.clone(),
-                    assertions: Vec::new(),
-                    stores: vec![Store { target, value }],
-                };
+                let fill = nest.with_stores(loops.clone(), vec![Store { target, value }]);
                 steps.push(self.behind_barrier(fill));
                 as_strip(self.graph, target, &loops)
             }));
