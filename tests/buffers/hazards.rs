@@ -206,10 +206,52 @@ impl Writer {
             .extend(shapes.iter().enumerate().map(|(number, &shape)| (format!("{result}#{number}"), shape)));
     }
 
+    /// Takes a snapshot of a buffer on each side of a store to it.
+    fn through_memory(&mut self, shape: Shape, tensor: &str) {
+        let (ty, at) = (tensor_type(shape), vec![self.index(); shape.len()].join(", "));
+        let memref = format!("memref<{}i32>", "?x".repeat(shape.len()));
+        let dynamic = memref.replace("memref", "tensor");
+        let cast = self.line(&format!("tensor.cast {tensor} : {ty} to {dynamic}"));
+        let buffer = self.line(&format!("bufferization.to_buffer {cast} : {dynamic} to {memref}"));
+        for _ in 0..self.rng.random_range(1..3) {
+            let snapshot = self.line(&format!("bufferization.to_tensor {buffer} : {memref} to {dynamic}"));
+            self.define(shape, &format!("tensor.cast {snapshot} : {dynamic} to {ty}"));
+            self.statement();
+            if self.rng.random() {
+                writeln!(self.text, "memref.store %b0, {buffer}[{at}] : {memref}").unwrap();
+            }
+        }
+    }
+
+    /// An `scf.forall` over some or all of the rows of a whole tensor.
+    fn tiled(&mut self) {
+        let (init, rows) = (self.destination(WHOLE), self.rng.random_range(3..5));
+        let [result, row, shared] = [(); 3].map(|()| self.name());
+        let (scope, slice) = (self.tensors.len(), (format!("[{row}, 0] [1, 4] [1, 1]"), SHAPES[4]));
+        writeln!(
+            self.text,
+            "{result} = scf.forall ({row}) in ({rows}) shared_outs({shared} = {init}) -> tensor<4x4xi32> {{"
+        )
+        .unwrap();
+        self.extract(&shared, WHOLE, &slice);
+        self.depth += 1;
+        (0..self.rng.random_range(0..4)).for_each(|_| self.statement());
+        let output = self.destination(slice.1);
+        let part = self.generic(slice.1, &output);
+        let insert = format!(
+            "tensor.parallel_insert_slice {part} into {shared}{} : tensor<4xi32> into tensor<4x4xi32>",
+            slice.0
+        );
+        writeln!(self.text, "scf.forall.in_parallel {{\n{insert}\n}}\n}}").unwrap();
+        self.depth -= 1;
+        self.tensors.truncate(scope);
+        self.tensors.push((result, WHOLE));
+    }
+
     fn statement(&mut self) {
         let shape = if self.rng.random_bool(0.5) { WHOLE } else { *SHAPES.choose(&mut self.rng).unwrap() };
         let (ty, tensor, slice) = (tensor_type(shape), self.pick(shape), self.slice(shape));
-        match self.rng.random_range(0..13) {
+        match self.rng.random_range(0..15) {
             0 | 1 => {
                 let output = self.destination(shape);
                 self.generic(shape, &output);
@@ -264,6 +306,8 @@ impl Writer {
                     &format!("tensor.insert {element} into {into}[{at}, %c1] : tensor<4x4xi32>"),
                 );
             }
+            11 => self.through_memory(shape, &tensor),
+            12 if self.depth < 3 => self.tiled(),
             _ if self.depth < 3 => self.control(shape),
             _ => {}
         }
@@ -272,6 +316,32 @@ impl Writer {
 
 fn types(shapes: &[Shape]) -> String {
     shapes.iter().map(|shape| tensor_type(shape)).collect::<Vec<_>>().join(", ")
+}
+
+/// The same program with every extent known only at run time.
+fn with_dynamic_extents(text: &str) -> String {
+    let mut text = text.to_string();
+    for shape in SHAPES {
+        let (ty, sizes) = (
+            tensor_type(shape),
+            shape.iter().map(|extent| format!("%n{extent}")).collect::<Vec<_>>().join(", "),
+        );
+        let replacements = [
+            (format!("tensor.empty() : {ty}"), format!("tensor.empty({sizes}) : {ty}")),
+            (format!("arith.constant dense<3> : {ty}"), format!("tensor.splat %b1[{sizes}] : {ty}")),
+            (format!("output_shape {shape:?}"), format!("output_shape [{sizes}]")),
+            (format!("] {shape:?} ["), format!("]  [{sizes}] [")),
+            (format!("] {:?} [", [&[1], shape].concat()), format!("]  [1, {sizes}] [")),
+            (format!("] {:?} [", [shape, &[1]].concat()), format!("]  [{sizes}, 1] [")),
+            (ty, format!("tensor<{}i32>", "?x".repeat(shape.len()))),
+        ];
+        text = replacements.iter().fold(text, |text, (from, to)| text.replace(from, to));
+    }
+    let extents = "%n4 = tensor.dim %x, %c0 : tensor<?x?xi32>
+        %n2 = arith.divui %n4, %c2 : index
+        %n8 = arith.addi %n4, %n4 : index
+        %p0 =";
+    text.replacen("%p0 =", extents, 1)
 }
 
 /// A function from two whole tensors to two more.
@@ -292,7 +362,7 @@ fn program(seed: u64) -> String {
         depth: 0,
     };
     writer.block(&["%x".into(), "%y".into()], &[WHOLE, WHOLE], "return", ["", ""]);
-    writer.text
+    if writer.rng.random() { writer.text } else { with_dynamic_extents(&writer.text) }
 }
 
 #[test]

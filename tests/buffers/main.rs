@@ -172,7 +172,18 @@ fn a_recursive_entry_keeps_the_default_convention_inside() {
 #[test]
 fn each_temporary_is_freed_before_the_next_but_one_is_made() {
     let mut text = "func.func @f(%v0: tensor<?xi32>) -> tensor<?xi32> {\n".to_string();
-    (0..1000).for_each(|k| writeln!(text, "%v{} = arith.muli %v{k}, %v0 : tensor<?xi32>", k + 1).unwrap());
+    let (casts, types) = (["sitofp", "fptosi"], ["i32", "f32"]);
+    (0..1000).for_each(|k| {
+        writeln!(
+            text,
+            "%v{} = arith.{} %v{k} : tensor<?x{}> to tensor<?x{}>",
+            k + 1,
+            casts[k % 2],
+            types[k % 2],
+            types[1 - k % 2]
+        )
+        .unwrap()
+    });
     let module = bufferize(&(text + "return %v1000 : tensor<?xi32>\n}"), None);
     let func = module.func("f").unwrap();
     let mut live = 0;
@@ -198,4 +209,44 @@ fn a_long_concat_of_computed_pieces_allocates_once() {
         list(&|_| ty.into(), ", "),
     );
     assert_costs(&bufferize(&text, None), "allocations 1, copies 0, fills 0");
+}
+
+#[test]
+fn a_dynamic_reshape_of_a_result_is_checked_before_its_destination_is_written() {
+    let text = "
+        func.func @f(%x: tensor<?xi32>, %rows: i32) -> tensor<?x?xi32> {
+          %n = arith.index_cast %rows : i32 to index
+          %y = arith.addi %x, %x : tensor<?xi32>
+          %r = tensor.expand_shape %y [[0, 1]] output_shape [%n, %n] : tensor<?xi32> into tensor<?x?xi32>
+          return %r : tensor<?x?xi32>
+        }";
+    let module = bufferize(text, entry(Vec::new(), Some(vec![Layout::RowMajor])));
+    assert_costs(&module, "allocations 0, copies 0, fills 0");
+    let call = |rows: i32, shape: &[usize]| {
+        interpret(
+            &module,
+            &[
+                array(&[4], &[1, 2, 3, 4]),
+                array(&[], &[rows]),
+                array(shape, &vec![9; shape.iter().product()]),
+            ],
+        )
+    };
+    assert_eq!(call(2, &[2, 2]).unwrap()[1], array(&[2, 2], &[2, 4, 6, 8]));
+    assert!(call(2, &[4, 1]).unwrap_err().message.contains("its destination has 4"));
+    assert!(!call(1, &[1, 1]).unwrap_err().message.contains("destination"));
+}
+
+#[test]
+fn a_memref_is_zeroed_unless_it_is_overwritten_first() {
+    for (input, zeroed) in [("%x", false), ("%m", true)] {
+        let text = format!(
+            "func.func @f(%x: memref<2x2xi32>) -> memref<2x2xi32> {{
+               %m = memref.alloc() : memref<2x2xi32>
+               linalg.add ins(%x, {input} : memref<2x2xi32>, memref<2x2xi32>) outs(%m : memref<2x2xi32>)
+               return %m : memref<2x2xi32>
+             }}"
+        );
+        assert_eq!(count(&bufferize(&text, None), |kind| *kind == MemRefOp::Alloc { zeroed }.into()), 1);
+    }
 }

@@ -176,3 +176,31 @@ func.func @f() -> tensor<2xi32> {
   %e = tensor.empty() {tensorlift.overwritten} : tensor<2xi32>
   return %e : tensor<2xi32>
 }
+
+// -----
+
+// A chain of elementwise ops runs in the buffer of the product that it starts from.
+// run: @f([[1, 2], [3, 4]]) -> [98, 200, 450, 968]
+// buffers: allocations 1, copies 0, fills 1
+func.func @f(%x: tensor<2x2xi32>) -> tensor<4xi32> {
+  %zero = arith.constant dense<0> : tensor<2x2xi32>
+  %p = linalg.matmul ins(%x, %x : tensor<2x2xi32>, tensor<2x2xi32>) outs(%zero : tensor<2x2xi32>) -> tensor<2x2xi32>
+  %flat = tensor.collapse_shape %p [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>
+  %square = arith.muli %flat, %flat : tensor<4xi32>
+  %r = arith.addi %square, %square : tensor<4xi32>
+  return %r : tensor<4xi32>
+}
+
+// -----
+
+// An argument is copied before its slices are updated, so that they need no buffers of their own.
+// run: @f([1, 2, 3, 4], [5, 6], 1) -> [1, 7, 9, 4], [1, 25, 36, 4]
+// buffers: allocations 2, copies 2, fills 0
+func.func @f(%x: tensor<?xi32>, %y: tensor<2xi32>, %at: index) -> (tensor<?xi32>, tensor<?xi32>) {
+  %old = tensor.extract_slice %x[%at] [2] [1] : tensor<?xi32> to tensor<2xi32>
+  %sum = linalg.add ins(%old, %y : tensor<2xi32>, tensor<2xi32>) outs(%old : tensor<2xi32>) -> tensor<2xi32>
+  %a = tensor.insert_slice %sum into %x[%at] [2] [1] : tensor<2xi32> into tensor<?xi32>
+  %square = arith.muli %y, %y : tensor<2xi32>
+  %b = tensor.insert_slice %square into %x[%at] [2] [1] : tensor<2xi32> into tensor<?xi32>
+  return %a, %b : tensor<?xi32>, tensor<?xi32>
+}

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use tensorlift_ir::ops::{ControlOp, ScalarOp};
+use tensorlift_ir::ops::{ControlOp, Reassociation};
 use tensorlift_ir::{
     Builder, Dim, Error, Func, Item, Mixed, Module, Op, OpKind, Result, Strided, Type, TypeKind, Value,
 };
 
-use super::plan::{Forwarding, Plan};
-use crate::legalize::row_major_view;
+use super::plan::{Forwarding, Plan, ResultShape};
 use crate::{Entry, Layout, Parameter};
 
 /// Where a result goes.
@@ -140,28 +139,23 @@ impl Convention {
     }
 
     /// Checks the caller's destination, and views it as an allocation of these `sizes`.
-    pub fn take_destination(&self, b: &mut Builder, forwarding: Forwarding, sizes: &[Mixed]) -> Value {
-        let Forwarding { result, is_reshaped } = forwarding;
-        let destination = self.buffer(result).expect("only a destination is forwarded to");
-        if !is_reshaped {
-            check_shape(b, result, sizes, destination);
-            return cast_to_shape(b, destination, &Mixed::shape(sizes));
-        }
-        let shape = b.ty(destination).shape().to_vec();
-        let fixed: Vec<Mixed> = shape.iter().flatten().map(|&extent| extent.into()).collect();
-        let (count, fixed) = (b.product(sizes), b.product(&fixed));
-        match shape.iter().position(Option::is_none) {
-            Some(dimension) => {
-                let extent = b.index_op(ScalarOp::DivUI, count, fixed);
-                check_extent(b, result, dimension, extent, destination);
-                // The reshape that relates the two is checked only later.
-                let held = b.mul(extent, fixed);
+    pub fn take_destination(&self, b: &mut Builder, forwarding: &Forwarding, sizes: &[Mixed]) -> Value {
+        let destination = self.buffer(forwarding.result).expect("only a destination is forwarded to");
+        let extents = match &forwarding.shape {
+            ResultShape::Same => sizes.to_vec(),
+            ResultShape::Collapsed(groups) => collapsed_sizes(b, groups, sizes),
+            ResultShape::Given(extents) => {
+                // The reshape that relates the two may be checked only later.
+                let (count, held) = (b.product(sizes), b.product(extents));
                 b.check_equal(count, held, "cannot reshape {} elements to {}");
+                extents.clone()
             }
-            None => _ = b.check_equal(count, fixed, "cannot reshape {} elements to {}"),
+        };
+        check_shape(b, forwarding.result, &extents, destination);
+        match forwarding.shape {
+            ResultShape::Same => cast_to_shape(b, destination, &Mixed::shape(sizes)),
+            _ => reshape(b, destination, sizes),
         }
-        let ty = Type::memref(&Mixed::shape(sizes), b.ty(destination).elem());
-        row_major_view(b, destination, sizes, ty)
     }
 
     /// Copies into the caller's buffers what is not there yet, and returns the other results.
@@ -194,17 +188,38 @@ pub(super) fn cast_to_shape(b: &mut Builder, memref: Value, shape: &[Dim]) -> Va
     b.cast(memref, &to)
 }
 
-fn check_shape(b: &mut Builder, result: usize, sizes: &[Mixed], buffer: Value) {
-    for (dimension, &size) in sizes.iter().enumerate() {
-        check_extent(b, result, dimension, size, buffer);
+pub(super) fn collapsed_sizes(b: &mut Builder, groups: &Reassociation, sizes: &[Mixed]) -> Vec<Mixed> {
+    groups
+        .iter()
+        .map(|group| b.product(&group.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>()))
+        .collect()
+}
+
+/// Views a row-major memref in another shape, by way of one dimension.
+fn reshape(b: &mut Builder, memref: Value, sizes: &[Mixed]) -> Value {
+    let one_group = |rank: usize| vec![(0..rank).collect()];
+    let flat = match b.ty(memref).rank() {
+        0 => b.expand_shape(memref, Vec::new(), &[1.into()]),
+        1 => memref,
+        rank => b.collapse_shape(memref, one_group(rank)),
+    };
+    let count = Type::tensor(&Mixed::shape(sizes), b.ty(memref).elem()).element_count();
+    let flat = cast_to_shape(b, flat, &[count]);
+    match sizes.len() {
+        0 => b.collapse_shape(flat, Vec::new()),
+        1 => flat,
+        rank => b.expand_shape(flat, one_group(rank), sizes),
     }
 }
 
-fn check_extent(b: &mut Builder, result: usize, dimension: usize, size: Mixed, buffer: Value) {
-    let extent = b.dim(buffer, dimension);
-    if extent != size {
-        let message =
-            format!("result {result} has extent {{}} in dimension {dimension}, but its destination has {{}}");
-        b.check_equal(size, extent, &message);
+fn check_shape(b: &mut Builder, result: usize, sizes: &[Mixed], buffer: Value) {
+    for (dimension, &size) in sizes.iter().enumerate() {
+        let extent = b.dim(buffer, dimension);
+        if extent != size {
+            let message = format!(
+                "result {result} has extent {{}} in dimension {dimension}, but its destination has {{}}"
+            );
+            b.check_equal(size, extent, &message);
+        }
     }
 }

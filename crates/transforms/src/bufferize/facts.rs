@@ -20,7 +20,7 @@ pub(super) struct Facts {
     shaped_like: SecondaryMap<Value, Option<Value>>,
     /// The `tensor.dim` that asks for each dynamic extent.
     dims: FxHashMap<(Value, usize), Value>,
-    /// Indices that a check at the top of the function compares, each beside an earlier one.
+    /// Indices that equal an earlier one: by a check at the top of the function, or as the same extent.
     checked: FxHashMap<Value, Mixed>,
     /// Indices that size a tensor, and so are not negative.
     pub sizes: EntitySet<Value>,
@@ -45,7 +45,9 @@ impl Facts {
             OpKind::Tensor(TensorOp::Dim) => {
                 if let Some(dimension) = constant_dimension(func, op) {
                     self.sizes.insert(func.result(op));
-                    self.dims.insert((func.operand(op, 0), dimension), func.result(op));
+                    let first = *self.dims.entry((func.operand(op, 0), dimension)).or_insert(func.result(op));
+                    self.checked
+                        .extend((first != func.result(op)).then_some((func.result(op), first.into())));
                 }
             }
             OpKind::Tensor(TensorOp::Empty) if is_unconditional() => {

@@ -1,9 +1,11 @@
-//! Frees each buffer after its last use, and moves small ones to the stack.
+//! Frees each buffer after its last use, moves small ones to the stack, and spares the zeroing of those
+//! that are overwritten first.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use tensorlift_ir::ops::{ControlOp, MemRefOp};
 use tensorlift_ir::{Block, Builder, Func, Op, OpKind, Use, Value};
 
+use super::ties;
 use crate::prepare::{Access, access};
 
 const STACK_BYTES_PER_BUFFER: i64 = 512;
@@ -19,6 +21,9 @@ struct Lifetime {
     last: Option<Op>,
     /// Whether it is handed on, to a new owner or to where its uses cannot be followed.
     escapes: bool,
+    /// The first op to touch its elements, if that overwrites them all.
+    overwriter: Option<Op>,
+    is_touched: bool,
     /// The program's own deallocs of it.
     hints: Vec<Op>,
 }
@@ -46,6 +51,11 @@ pub(super) fn run(func: &mut Func, received: &EntitySet<Value>) {
     // Recursion would multiply the frame.
     let mut stack_left = if walk.has_calls { 0 } else { STACK_BYTES_PER_FUNCTION };
     let lifetimes = walk.lifetimes;
+    for lifetime in lifetimes.iter().filter(|lifetime| lifetime.overwriter.is_some()) {
+        if let Some((op, OpKind::MemRef(MemRefOp::Alloc { .. }))) = func.producer(lifetime.owner) {
+            *func.kind_mut(op) = MemRefOp::Alloc { zeroed: false }.into();
+        }
+    }
     for Lifetime { owner, block, last, hints, .. } in
         lifetimes.into_iter().filter(|lifetime| !lifetime.escapes)
     {
@@ -75,6 +85,8 @@ impl Walk<'_> {
             depth: self.enclosing.len(),
             last,
             escapes: false,
+            overwriter: None,
+            is_touched: false,
             hints: Vec::new(),
         });
     }
@@ -116,6 +128,17 @@ impl Walk<'_> {
             (_, Access::View) => self.viewed[func.result(op)] = Some(number),
             (_, access) => lifetime.escapes |= access == Access::Escape,
         }
-        lifetime.last = Some(self.enclosing[lifetime.depth]);
+        let outermost = self.enclosing[lifetime.depth];
+        if !matches!(access(func, user), Access::None | Access::View) {
+            let is_whole = ties::used(func, user) == lifetime.owner
+                && func.ty(lifetime.owner).explicit_layout().is_none();
+            if !std::mem::replace(&mut lifetime.is_touched, true) {
+                lifetime.overwriter =
+                    (is_whole && outermost == op && ties::overwrites(func, user)).then_some(op);
+            } else if lifetime.overwriter == Some(outermost) {
+                lifetime.overwriter = None;
+            }
+        }
+        lifetime.last = Some(outermost);
     }
 }

@@ -1,8 +1,8 @@
 //! Starts a value in the buffer where it will end up.
 //!
 //! A chain of writes that begins at a `tensor.empty` may begin at any tensor of that shape. The best one
-//! is the slice that the chain's result is inserted into, or the carried tensor that it replaces. Either
-//! choice keeps the program's meaning, and the analysis takes a new buffer after all if it must.
+//! is the slice that the chain's result is inserted into, the carried tensor that it replaces, or else a
+//! spent input. Each choice keeps the program's meaning, and the analysis takes a new buffer after all if it must.
 
 use cranelift_entity::{EntityRef, EntitySet};
 use tensorlift_ir::ops::{ScfOp, TensorOp};
@@ -11,14 +11,15 @@ use tensorlift_ir::{Attribute, Builder, Effects, Func, Mixed, Op, OpKind, Scalar
 use super::convention::Convention;
 use super::demand::Demand;
 use super::facts::Facts;
+use super::tiles::Geometry;
 use super::{OVERWRITTEN, ties};
 
 /// How many inserts or uses one decision looks at, which keeps the pass linear.
 const SEARCH_LIMIT: usize = 32;
 
-/// The ops from an empty tensor to a value, all in one block.
+/// The ops from an empty tensor or a slice to a value, all in one block.
 struct Chain {
-    empty: Op,
+    start: Op,
     /// The operand through which each op continues the one before it, from the last op to the first.
     links: Vec<Use>,
 }
@@ -30,12 +31,16 @@ struct Placer<'a> {
     traced: EntitySet<Value>,
     /// Erased only at the end, since the facts read extents from them.
     replaced: Vec<Op>,
+    lent: Vec<Value>,
+    changed: bool,
 }
 
 /// Returns whether anything changed.
 pub(super) fn run(func: &mut Func, convention: &Convention, facts: &mut Facts, demand: &Demand) -> bool {
     let returned = func.terminator(func.entry());
-    let mut placer = Placer { func, facts, demand, traced: EntitySet::new(), replaced: Vec::new() };
+    let lent = convention.lent().map(|(_, param)| param).collect();
+    let mut placer =
+        Placer { func, facts, demand, traced: EntitySet::new(), replaced: Vec::new(), lent, changed: false };
     for (index, param) in convention.lent() {
         placer.start_in(param, Use { op: returned, index });
     }
@@ -53,8 +58,9 @@ pub(super) fn run(func: &mut Func, convention: &Convention, facts: &mut Facts, d
             _ => {}
         }
     }
+    placer.reuse_inputs();
     placer.replaced.iter().for_each(|&empty| placer.func.erase(empty));
-    !placer.replaced.is_empty()
+    placer.changed
 }
 
 impl Placer<'_> {
@@ -66,8 +72,8 @@ impl Placer<'_> {
             let op = func.defining_op(value).filter(|&op| func.block_of(op) == block)?;
             if !func.ty(value).is_tensor() || !self.traced.insert(value) {
                 return None;
-            } else if ties::is_empty(func, value) {
-                return Some(Chain { empty: op, links });
+            } else if matches!(func.kind(op), OpKind::Tensor(TensorOp::Empty | TensorOp::ExtractSlice(_))) {
+                return Some(Chain { start: op, links });
             }
             let keeps_shape = |&dest: &Use| self.facts.same_shape(func, value, ties::used(func, dest));
             user = match ties::is_reshape(func, op) {
@@ -81,29 +87,102 @@ impl Placer<'_> {
     /// Starts the value of `user` in `home`, the tensor whose place it takes.
     fn start_in(&mut self, home: Value, user: Use) -> Option<()> {
         let chain = self.trace(user)?;
-        let (func, empty) = (&*self.func, self.func.result(chain.empty));
-        let is_plain = func.uses(empty).len() == 1
+        let (func, empty) = (&*self.func, self.func.result(chain.start));
+        let is_plain = ties::is_empty(func, empty)
+            && func.uses(empty).len() == 1
             && chain.links.last().is_some_and(|&first| ties::overwrites(func, first));
         let fits = func.ty(home) == func.ty(empty) && self.facts.same_shape(func, home, empty);
-        (is_plain && fits).then(|| self.replace(chain.empty, home))
+        (is_plain && fits).then(|| self.replace(chain.start, home))
+    }
+
+    /// Lets each elementwise op that would take a new buffer overwrite an input that it is the last to read.
+    fn reuse_inputs(&mut self) {
+        // The tensors that fill a whole allocation.
+        let mut whole = EntitySet::<Value>::new();
+        for op in self.func.walk() {
+            for output in ties::destinations(self.func, op).collect::<Vec<_>>() {
+                let empty = ties::used(self.func, output);
+                if ties::is_empty(self.func, empty)
+                    && self.func.uses(empty).len() == 1
+                    && ties::overwrites(self.func, output)
+                    && let Some(input) = self.spent_input(output, &whole)
+                {
+                    self.replace(self.func.defining_op(empty).expect("it is an empty op"), input);
+                }
+                let continues = whole.contains(ties::used(self.func, output));
+                whole.extend(ties::tied_result(self.func, output).filter(|_| continues));
+            }
+            let (func, source) = (&*self.func, self.func.operands(op).first());
+            let is_sole_view = |&source: &Value| whole.contains(source) && func.uses(source).len() == 1;
+            if *func.kind(op) == TensorOp::Empty.into()
+                || (ties::is_reshape(func, op) && source.is_some_and(is_sole_view))
+            {
+                whole.insert(func.result(op));
+            }
+        }
+    }
+
+    fn spent_input(&self, output: Use, whole: &EntitySet<Value>) -> Option<Value> {
+        let (func, position, op) = (&*self.func, &self.facts.position, output.op);
+        let (form, (inputs, outputs)) = (func.structured(op)?, func.ins_outs(op));
+        let is_done = |user: &Use| match user.op == op {
+            true => form.maps[user.index] == form.maps[output.index],
+            false => position[user.op] < position[op],
+        };
+        inputs.iter().copied().find(|&input| {
+            whole.contains(input)
+                && func.ty(input) == func.ty(ties::used(func, output))
+                && func.defining_block(input) == func.block_of(op)
+                && !outputs.contains(&input)
+                && func.uses(input).len() <= SEARCH_LIMIT
+                && func.uses(input).iter().all(is_done)
+        })
+    }
+
+    /// Copies a tensor that cannot be written before a slice of it is updated, rather than after.
+    fn copy_early(&mut self, insert: Op, first: Op) -> Option<()> {
+        let (func, dest) = (&*self.func, self.func.operand(insert, 1));
+        let is_read_only = match func.producer(dest) {
+            Some((_, kind)) => matches!(kind, OpKind::Constant(_)),
+            None => func.defining_block(dest) == Some(func.entry()) && !self.lent.contains(&dest),
+        };
+        (is_read_only && self.demand.reads(func, Use { op: insert, index: 1 })).then_some(())?;
+        let mut b = Builder::before(self.func, first);
+        let sizes = b.dims(dest);
+        let empty = b.empty(&sizes, b.ty(dest).elem());
+        let copy = b.copy(dest, empty);
+        self.facts.position[copy] = (self.facts.position[first] - 1) | 1;
+        let own = self.func.result(copy);
+        self.func.set_operand(insert, 1, own);
+        if ties::extracted_slice(self.func, first).is_some() {
+            self.func.set_operand(first, 0, own);
+        }
+        self.changed = true;
+        Some(())
     }
 
     fn start_in_slice(&mut self, insert: Op) -> Option<()> {
         let chain = self.trace(Use { op: insert, index: 0 })?;
         let slice = ties::inserted_slice(self.func, insert)?;
+        if let Some(taken) = ties::extracted_slice(self.func, chain.start) {
+            let is_put_back = self.func.operand(chain.start, 0) == self.func.operand(insert, 1)
+                && Geometry { func: self.func, facts: self.facts }.same_slice(&taken, &slice);
+            return is_put_back.then(|| self.copy_early(insert, chain.start))?;
+        }
         let reshapes: Vec<Op> =
             chain.links.iter().map(|link| link.op).filter(|&op| ties::is_reshape(self.func, op)).collect();
         let sizes = reshapes.iter().map(|&op| self.sizes_to_undo(op)).collect::<Option<Vec<_>>>()?;
         let dest = if self.can_sink(&chain, insert) {
-            for op in [chain.empty].into_iter().chain(chain.links.iter().rev().map(|link| link.op)) {
+            for op in [chain.start].into_iter().chain(chain.links.iter().rev().map(|link| link.op)) {
                 self.move_before(op, insert);
             }
+            self.copy_early(insert, chain.start);
             self.func.operand(insert, 1)
         } else {
-            self.earlier_destination(insert, &slice, &sizes.concat(), chain.empty)?
+            self.earlier_destination(insert, &slice, &sizes.concat(), chain.start)?
         };
-        let (empty, first_new) = (self.func.result(chain.empty), self.func.op_count());
-        let mut b = Builder::before(self.func, chain.empty);
+        let (empty, first_new) = (self.func.result(chain.start), self.func.op_count());
+        let mut b = Builder::before(self.func, chain.start);
         let mut start = b.extract_slice_as(dest, &slice, b.ty(b.operand(insert, 0)).clone());
         for (&reshape, sizes) in reshapes.iter().zip(&sizes) {
             start = undo(&mut b, reshape, start, sizes);
@@ -116,15 +195,16 @@ impl Placer<'_> {
             b.func.op_attributes_mut(view).push((OVERWRITTEN.into(), Attribute::Unit));
         }
         for op in (first_new..self.func.op_count()).map(Op::new) {
-            self.facts.position[op] = self.facts.position[chain.empty];
+            self.facts.position[op] = self.facts.position[chain.start];
         }
-        self.replace(chain.empty, start);
+        self.replace(chain.start, start);
         Some(())
     }
 
     fn replace(&mut self, empty: Op, start: Value) {
         self.func.replace_uses(self.func.result(empty), start);
         self.replaced.push(empty);
+        self.changed = true;
     }
 
     /// The extents that turn the result of a `collapse_shape` back into its source.
@@ -156,12 +236,12 @@ impl Placer<'_> {
                 && !self.holds_up_a_write(op, insert)
         };
         let nexts = [Use { op: insert, index: 0 }].into_iter().chain(chain.links.iter().copied());
-        func.uses(func.result(chain.empty)).len() == 1
+        func.uses(func.result(chain.start)).len() == 1
             && chain
                 .links
                 .iter()
                 .map(|link| link.op)
-                .chain([chain.empty])
+                .chain([chain.start])
                 .zip(nexts)
                 .all(|(op, next)| can_wait(op, next))
     }

@@ -2,7 +2,8 @@
 
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tensorlift_ir::{Op, Use, Value};
+use tensorlift_ir::ops::Reassociation;
+use tensorlift_ir::{Mixed, Op, Use, Value};
 
 /// An operand is replaced by a new row-major buffer, just before its op.
 #[derive(Clone, Copy)]
@@ -14,11 +15,16 @@ pub(super) struct Renewal {
 }
 
 /// An allocation is left out, and the caller's destination for a result is used instead.
-#[derive(Clone, Copy)]
 pub(super) struct Forwarding {
     pub result: usize,
-    /// Whether the result has another shape than the allocation.
-    pub is_reshaped: bool,
+    pub shape: ResultShape,
+}
+
+/// How the extents of a result are known where its allocation would have been made.
+pub(super) enum ResultShape {
+    Same,
+    Collapsed(Reassociation),
+    Given(Vec<Mixed>),
 }
 
 #[derive(Default)]

@@ -4,12 +4,13 @@
 //! allocation. Anything else is copied first.
 
 use rustc_hash::FxHashSet;
-use tensorlift_ir::{Op, Use, Value};
+use tensorlift_ir::ops::TensorOp;
+use tensorlift_ir::{Mixed, Op, OpKind, Use, Value};
 
 use super::analysis::Analysis;
 use super::convention::{Convention, Home};
 use super::places::{Ownership, Place};
-use super::plan::{Forwarding, Renewal};
+use super::plan::{Forwarding, Renewal, ResultShape};
 use super::ties;
 
 impl Analysis<'_> {
@@ -154,16 +155,30 @@ impl Analysis<'_> {
     /// Computes a result in the caller's destination, if it has an allocation to itself.
     fn forward(&mut self, user: Use, is_row_major: bool) {
         let place = self.place_of_use(user);
-        let (node, is_reshaped) = (&self.places.nodes[place.node], place.frame.is_some());
-        // The element count, which the allocation knows, can stand for the check of one extent only.
-        let shape = self.func.ty(ties::used(self.func, user)).shape();
-        let can_check =
-            shape.iter().filter(|extent| extent.is_none()).count() <= 1 && !shape.contains(&Some(0));
-        let fits = if is_reshaped { is_row_major && can_check } else { is_row_major || !node.is_collapsed };
-        if fits && self.is_owned(place, user) && node.ownership == Ownership::Allocated {
-            self.plan.forwardings.insert(node.origin, Forwarding { result: user.index, is_reshaped });
+        let node = &self.places.nodes[place.node];
+        if self.is_owned(place, user)
+            && node.ownership == Ownership::Allocated
+            && (is_row_major || (place.frame.is_none() && !node.is_collapsed))
+            && let Some(shape) = self.result_shape(place)
+        {
+            self.plan.forwardings.insert(node.origin, Forwarding { result: user.index, shape });
             self.plan.delivered.push(user.index);
             self.places.nodes[place.node].ownership = Ownership::Lent;
         }
+    }
+
+    /// `None` if the destination could not be checked before it is written.
+    fn result_shape(&self, place: Place) -> Option<ResultShape> {
+        let (func, facts) = (self.func, self.geometry.facts);
+        let Some(reshaped) = place.frame else { return Some(ResultShape::Same) };
+        if let Some((op, OpKind::Tensor(TensorOp::CollapseShape(groups)))) = func.producer(reshaped)
+            && self.place(func.operand(op, 0)).frame.is_none()
+        {
+            return Some(ResultShape::Collapsed(groups.clone()));
+        }
+        let allocated = facts.rank(func, self.places.nodes[place.node].origin).0;
+        let is_ready =
+            |extent: &Mixed| extent.as_value().is_none_or(|value| facts.rank(func, value).0 < allocated);
+        facts.extents(func, reshaped).filter(|extents| extents.iter().all(is_ready)).map(ResultShape::Given)
     }
 }

@@ -1,14 +1,16 @@
 //! Carries out a plan: replaces each tensor by its memref, in one walk.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use tensorlift_ir::ops::{BufferizationOp, ControlOp, LinalgOp, MemRefOp, ScfOp, TensorOp, VectorOp};
+use tensorlift_ir::ops::{
+    BufferizationOp, ControlOp, LinalgOp, MemRefOp, Reassociation, ScfOp, TensorOp, VectorOp,
+};
 use tensorlift_ir::{
     Attribute, Block, Builder, Effects, Elem, Error, Func, Mixed, Op, OpKind, Result, Scalar, Slice, Strided,
     Type, Use, Value,
 };
 
 use super::constants::Constants;
-use super::convention::{Convention, buffer_type, cast_to_shape};
+use super::convention::{Convention, buffer_type, cast_to_shape, collapsed_sizes};
 use super::demand::Demand;
 use super::facts::given_extent;
 use super::plan::Plan;
@@ -78,7 +80,7 @@ impl Rewriter<'_> {
 
     fn allocate(&mut self, sizes: &[Mixed], like: Value, origin: Option<Value>) -> Value {
         match origin.and_then(|origin| self.plan.forwardings.get(&origin)) {
-            Some(&forwarding) => self.convention.take_destination(&mut self.b, forwarding, sizes),
+            Some(forwarding) => self.convention.take_destination(&mut self.b, forwarding, sizes),
             None => self.b.alloc(sizes, self.b.ty(like).elem(), false),
         }
     }
@@ -216,14 +218,13 @@ impl Rewriter<'_> {
         }
     }
 
-    fn collapse_by_copying(&mut self, source: Value, groups: Vec<Vec<usize>>, tensor: Value) -> Value {
+    fn collapse_by_copying(&mut self, source: Value, groups: Reassociation, tensor: Value) -> Value {
         let (ty, b) = (self.b.ty(tensor).clone(), &mut self.b);
         let sizes = b.dims(source);
-        let mut product = |(group, extent): (&Vec<usize>, &Option<i64>)| {
-            let product = b.product(&group.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>());
-            extent.map_or_else(|| b.index(product).into(), Mixed::Static)
-        };
-        let collapsed: Vec<Mixed> = groups.iter().zip(ty.shape()).map(&mut product).collect();
+        let products = collapsed_sizes(b, &groups, &sizes).into_iter().zip(ty.shape());
+        let collapsed: Vec<Mixed> = products
+            .map(|(product, extent)| extent.map_or_else(|| b.index(product).into(), Mixed::Static))
+            .collect();
         let buffer = self.allocate(&collapsed, tensor, Some(tensor));
         if self.demand.is_read(tensor) {
             let target = self.b.expand_shape(buffer, groups, &sizes);

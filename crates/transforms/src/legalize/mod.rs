@@ -53,7 +53,7 @@ fn lower_reshape(func: &mut Func, op: Op) -> Result<()> {
 }
 
 /// The elements of the row-major `source` as the row-major type `ty`, whose extents are `sizes`.
-pub(crate) fn row_major_view(b: &mut Builder, source: Value, sizes: &[Mixed], ty: Type) -> Value {
+fn row_major_view(b: &mut Builder, source: Value, sizes: &[Mixed], ty: Type) -> Value {
     let mut stride = |(dimension, literal): (usize, Option<i64>)| {
         literal.map(Mixed::Static).unwrap_or_else(|| {
             let product = b.product(&sizes[dimension + 1..]);
