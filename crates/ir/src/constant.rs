@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use half::{bf16, f16};
+use memmap2::MmapMut;
 
 use crate::Elem;
 
@@ -98,9 +99,40 @@ impl AsRef<[u8]> for Words {
     }
 }
 
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Memory from a huge page's boundary on. Writing it takes far fewer page faults than the heap's does.
+struct Pages {
+    map: MmapMut,
+    range: Range<usize>,
+}
+
+impl Pages {
+    fn new(length: usize) -> Option<Self> {
+        let map = MmapMut::map_anon(length.checked_add(HUGE_PAGE)?).ok()?;
+        let start = map.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        // Only a hint, and only for the pages that will be full.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise_range(memmap2::Advice::HugePage, start, length - length % HUGE_PAGE);
+        Some(Self { map, range: start..start + length })
+    }
+}
+
+impl AsRef<[u8]> for Pages {
+    fn as_ref(&self) -> &[u8] {
+        &self.map[self.range.clone()]
+    }
+}
+
 impl Bytes {
     /// Allocates `length` zero bytes and lets `fill` write them.
     pub fn build(length: usize, fill: impl FnOnce(&mut [u8])) -> Self {
+        if length >= HUGE_PAGE
+            && let Some(mut pages) = Pages::new(length)
+        {
+            fill(&mut pages.map[pages.range.clone()]);
+            return Self::from_owner(pages);
+        }
         let mut words = vec![0_u64; length.div_ceil(8)];
         fill(&mut bytemuck::cast_slice_mut(&mut words)[..length]);
         Self(Arc::new(Words { words, length }))

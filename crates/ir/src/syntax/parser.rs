@@ -33,9 +33,9 @@ pub(crate) struct Parser<'t, 'r> {
     /// The op that is being read.
     pub loc: Loc,
     /// The mask for the next op, inside a `vector.mask`.
-    pub mask: Option<Value>,
+    pub(super) mask: Option<Value>,
     /// The results of the op last read, which a `vector.mask` yields if its text does not.
-    pub last_results: Values,
+    pub(super) last_results: Values,
 }
 
 impl<'t> Deref for Parser<'t, '_> {
@@ -260,7 +260,7 @@ impl<'t, 'r> Parser<'t, 'r> {
         draft.properties = self.properties()?;
         if self.eat("(") {
             while self.continues_list(")", draft.regions.is_empty())? {
-                draft.regions.push(self.region(&[])?);
+                self.next_region(draft)?;
             }
         }
         self.template(draft, "{} : !f")

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reader::too_deep;
-use super::{Parser, Reader, commas};
+use super::{Draft, Parser, Reader, commas};
 use crate::limits::MAX_NESTING;
 use crate::verify::{Verdict, ensure};
 use crate::{Block, Builder, Op, OpKind, Region, Result, Type, Value};
@@ -65,6 +65,14 @@ impl<'t> Parser<'t, '_> {
         self.fill_region(region, arguments).map(|()| region)
     }
 
+    /// Reads a region that names its own arguments. That of a `vector.mask` hands the mask to its op.
+    pub(super) fn next_region(&mut self, draft: &mut Draft) -> Result<()> {
+        self.mask = draft.operands.first().copied().filter(|_| self.loc.op == "vector.mask");
+        draft.regions.push(self.region(&[])?);
+        self.mask = None;
+        Ok(())
+    }
+
     pub(super) fn fill_region(&mut self, region: Region, arguments: &[Argument<'t>]) -> Result<()> {
         if self.scopes.len() == MAX_NESTING {
             return Err(self.error(too_deep("regions")));
@@ -74,6 +82,7 @@ impl<'t> Parser<'t, '_> {
         let mut scope =
             Scope { region, labels: FxHashMap::default(), branches: Vec::new(), past_entry: false };
         let mut block = self.func.add_block(region, []);
+self.last_results.clear();
         self.add_arguments(block, arguments)?;
         if self.peek() == b'^' && arguments.is_empty() {
             scope.labels.insert(self.signed_name(b'^')?, Label { block, pending: None });
@@ -96,7 +105,7 @@ impl<'t> Parser<'t, '_> {
         {
             let mut b = Builder::at_end(&mut self.func, block);
             b.loc = self.loc;
-            b.op(OpKind::Yield, &[], &[]);
+            b.op(OpKind::Yield, if parent == "vector.mask" { &self.last_results } else { &[] }, &[]);
         }
         Ok(())
     }
@@ -183,7 +192,7 @@ impl<'t> Parser<'t, '_> {
 }
 
 fn has_implicit_yield(parent: &str) -> bool {
-    matches!(parent, "scf.for" | "scf.if" | "scf.parallel" | "scf.index_switch" | "memref.alloca_scope")
+    matches!(parent, "scf.for" | "scf.if" | "scf.parallel" | "scf.index_switch" | "memref.alloca_scope" | "vector.mask")
         || parent.starts_with("affine.")
 }
 

@@ -136,7 +136,7 @@ impl Parser<'_, '_> {
                 Piece::FunctionType => draft.results = self.signature_of(&draft.operands)?,
                 Piece::Implied(rule) => draft.results.extend(self.implied_type(rule, &draft.operands)),
                 Piece::Dictionary => draft.dictionary.extend(self.dictionary()?),
-                Piece::Region => draft.regions.push(self.region(&[])?),
+                Piece::Region => self.next_region(draft)?,
                 Piece::Successor => draft.successors.push(self.successor(&mut draft.operands)?),
                 Piece::Dropped => drop(self.skip_bracketed()?),
                 Piece::Optional(part) if self.starts(part) => self.template(draft, part)?,

@@ -6,10 +6,10 @@ use super::syntax::minor_identity;
 use super::verify::extents;
 use super::{Transfer, VectorOp};
 use crate::ops::{AffineOp, IntPredicate, ScalarOp};
-use crate::syntax::{Draft, Form, Parser, Table};
+use crate::syntax::{Draft, Table};
 use crate::verify::shapes::of_kind;
 use crate::verify::{Verdict, ensure, same};
-use crate::{Builder, Elem, Mixed, Result, Scalar, Type, TypeKind, Value};
+use crate::{Builder, Elem, Mixed, Scalar, Type, TypeKind, Value};
 
 pub(super) fn register(table: &mut Table) {
     table.sugar("vector.create_mask", "%*{} : !r", |b, draft| {
@@ -20,9 +20,9 @@ pub(super) fn register(table: &mut Table) {
             draft.take::<Vec<i64>>("mask_dim_sizes")?.into_iter().map(|size| b.index(size)).collect();
         leading_mask(b, &sizes, draft.result()?)
     });
-    table.sugar("vector.mask", Form::Custom(read_mask), |b, draft| {
+    // The op in the region has taken the mask as it was read.
+    table.sugar("vector.mask", "%|, %| {^}{} : !0|-> !R|", |b, draft| {
         let (([mask], fallback), [region]) = (draft.leading()?, draft.take_regions()?);
-        ensure!(draft.flag("is_applied"), "only the custom form of this op is supported");
         let results = b.splice(region, &[])?;
         match (&results[..], &fallback[..]) {
             (_, []) => Ok(results),
@@ -56,22 +56,6 @@ fn leading_mask(b: &mut Builder, sizes: &[Value], ty: Type) -> Verdict<Vec<Value
     }
     let all = masks.into_iter().reduce(|left, right| b.apply(ScalarOp::AndI, &[left, right]));
     Ok(all.map(|mask| b.reshape_vector(mask, &extents(&ty))).into_iter().collect())
-}
-
-/// The op in the region takes the mask as it is read, and its results are yielded.
-fn read_mask(parser: &mut Parser, draft: &mut Draft) -> Result<()> {
-    parser.template(draft, "%|, %|")?;
-    parser.mask = Some(draft.operands[0]);
-    let region = *draft.regions.push_mut(parser.region(&[])?);
-    parser.mask = None;
-    draft.set("is_applied", crate::syntax::Literal::Unit);
-    parser.template(draft, "{} : !0|-> !R|")?;
-    let block = parser.func.blocks(region)[0];
-    if parser.func.last_op(block).is_none_or(|last| !parser.func.is_terminator(last)) {
-        let results = std::mem::take(&mut parser.last_results);
-        Builder::at_end(&mut parser.func, block).op(crate::OpKind::Yield, &results, &[]);
-    }
-    Ok(())
 }
 
 /// Where the lanes that are set lie in memory.
