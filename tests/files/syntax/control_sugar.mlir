@@ -28,9 +28,9 @@ func.func @reverse_even(%x: tensor<5xi32>) -> tensor<5xi32> {
 }
 
 // -----
-// run: @reductions([[-1, -2], [-3, -4]]) -> -10, -1, 24
+// run: @reductions([[-1, -2], [-3, -4]]) -> -10, -4, 24
 func.func @reductions(%x: tensor<2x2xi32>) -> (i32, i32, i32) {
-  %sum, %max = affine.parallel (%i, %j) = (0, 0) to (2, 2) reduce ("addi", "maxs") -> (i32, i32) {
+  %sum, %common = affine.parallel (%i, %j) = (0, 0) to (2, 2) reduce ("addi", "andi") -> (i32, i32) {
     %value = tensor.extract %x[%i, %j] : tensor<2x2xi32>
     affine.yield %value, %value : i32, i32
   }
@@ -46,7 +46,7 @@ func.func @reductions(%x: tensor<2x2xi32>) -> (i32, i32, i32) {
       scf.reduce.return %both : i32
     }
   }
-  return %sum, %max, %product : i32, i32, i32
+  return %sum, %common, %product : i32, i32, i32
 }
 
 // -----

@@ -9,7 +9,7 @@ module @named attributes {vendor.note = #vendor.hint<"a > b", #rows>} {
   func.func public @main(%x: !pair {vendor.name = "x"} loc(#here)) -> (!pair {vendor.name = "y"}, !pair) {
     %both:2 = linalg.generic #traits ins(%x : !pair) outs(%x, %x : !pair, !pair) {
     ^entry(%a: f32 loc(unknown), %b: f32, %c: f32):
-      %twice = arith.addf %a, %a fastmath<nnan,contract> : f32 loc(fused<"why">[#here, #later])
+      %twice = arith.addf %a, %a fastmath<nnan,contract> : f32 loc(fused<"why">[#here, unknown])
       %thrice = arith.addf %twice, %a {vendor.cost = 1 : i32} : f32
       linalg.yield %twice, %thrice : f32, f32
     } -> (!pair, !pair)

@@ -14,10 +14,10 @@
 #whole = affine_map<(i, j) -> (i, j)>
 func.func @products() {
   %a = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : vector<2x3xi32>
-  %b = arith.constant dense<[[1, 2], [3, 4], [5, 6]]> : vector<3x2xi8>
+  %b = arith.constant dense<[[1, 2], [3, 4], [5, 6]]> : vector<3x2xi32>
   %ones = arith.constant dense<1> : vector<2x2xi32>
   %one = arith.constant 1 : i32
-  %0 = vector.contract #transposed %a, %b, %ones : vector<2x3xi32>, vector<3x2xi8> into vector<2x2xi32>
+  %0 = vector.contract #transposed %a, %b, %ones : vector<2x3xi32>, vector<3x2xi32> into vector<2x2xi32>
   vector.print %0 : vector<2x2xi32>
   %1 = vector.contract {indexing_maps = [#whole, #whole, affine_map<(i, j) -> ()>],
       iterator_types = ["reduction", "reduction"], kind = #vector.kind<add>}

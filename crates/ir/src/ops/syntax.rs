@@ -14,7 +14,7 @@ pub(crate) const ITEM_NAMES: [&str; 4] = ["builtin.module", "func.func", "memref
 
 /// The name of every op that parses, in order.
 pub fn supported_names() -> Vec<&'static str> {
-    let mut names: Vec<_> = TABLE.names().chain(ITEM_NAMES).collect();
+    let mut names: Vec<_> = TABLE.names().chain(ITEM_NAMES).chain(ScriptOp::step_names()).collect();
     names.sort_unstable();
     names
 }

@@ -58,7 +58,7 @@ impl<'t> Reader<'t> {
         loop {
             match self.rest() {
                 [b' ' | b'\n' | b'\t' | b'\r', ..] => self.position += 1,
-                rest @ [b'/', b'/', ..] => self.position += memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                rest @ [b'/', b'/', ..] => self.position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 _ => return,
             }
         }
@@ -274,6 +274,9 @@ impl<'t> Reader<'t> {
                 [b'>', ..] if others == 0 => angles -= 1,
                 _ => {}
             }
+            if angles + others > MAX_NESTING {
+return Err(self.error(too_deep("brackets")));
+}
             let end = self.position + 1;
             self.advance(1);
             if angles + others == 0 {

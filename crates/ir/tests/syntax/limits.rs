@@ -5,7 +5,8 @@ use tensorlift_ir::limits::{MAX_NESTING, MAX_RANK};
 use super::parse;
 
 /// Text around and inside a construct that nests.
-const NESTS: [[&str; 5]; 9] = [
+const NESTS: [[&str; 5]; 10] = [
+    ["#a = loc(", "fused[", "unknown", "]", ")"],
     ["", "module {", "", "}", ""],
     ["func.func @f(%c: i1) {", "scf.if %c {", "", "}", "return }"],
     ["func.func @f(%c: i1) {", "\"scf.if\"(%c) ({", "", "}, {}) : (i1) -> ()", "return }"],

@@ -25,7 +25,10 @@ fn printed_text_prints_as_itself() {
 
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
-    assert_eq!(parse(&format!("\u{feff}{}", PRINTED.replace('\n', "\r\n"))).unwrap().to_string(), PRINTED);
+for ending in ["\r\n", "\r"] {
+let text = format!("\u{feff}// A comment.\n{PRINTED}").replace('\n', ending);
+assert_eq!(parse(&text).unwrap().to_string(), PRINTED);
+}
 }
 
 #[test]

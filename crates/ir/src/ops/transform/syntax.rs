@@ -146,6 +146,10 @@ impl<'t> Reader<'t> {
 impl ScriptOp {
     pub(crate) const SEQUENCE: &str = "transform.named_sequence";
 
+    pub(crate) fn step_names() -> impl Iterator<Item = &'static str> {
+        STEPS.into_iter().map(|step| step.0)
+    }
+
     pub(crate) fn write(&self, out: &mut dyn Write, depth: usize) -> fmt::Result {
         write!(out, "{:1$}", "", 2 * depth)?;
         if &*self.name == Self::SEQUENCE {
