@@ -3,6 +3,8 @@
 use std::ops::{Add, Mul};
 use std::sync::Arc;
 
+use crate::limits::MAX_RANK;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AffineOperator {
     Add,
@@ -125,7 +127,8 @@ impl AffineMap {
     /// The dimension of each result, when the results are distinct dimensions.
     pub fn as_projection(&self) -> Option<Vec<usize>> {
         let picked: Vec<usize> = self.results.iter().map(AffineExpr::as_dim).collect::<Option<_>>()?;
-        (0..picked.len()).all(|i| !picked[..i].contains(&picked[i])).then_some(picked)
+        let is_new = |position: usize| !picked[..position].contains(&picked[position]);
+        (picked.len() <= MAX_RANK && (0..picked.len()).all(is_new)).then_some(picked)
     }
 
     pub fn as_permutation(&self) -> Option<Vec<usize>> {

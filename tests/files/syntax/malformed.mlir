@@ -194,3 +194,10 @@ func.func @f(%c: i1) {
 
 // -----
 %0 = arith.constant 1 : i32 // error: must be inside a function
+
+// -----
+func.func @f(%v: vector<65536xf32>) {
+  %0 = vector.outerproduct %v, %v : vector<65536xf32>, vector<65536xf32> // error: above the limit of 65536 elements
+  vector.to_elements %0 : vector<65536x65536xf32>
+  return
+}

@@ -11,6 +11,7 @@ use super::dense::dense_text;
 use super::reader::continues_word;
 use super::types::result_list;
 use super::{Reader, commas};
+use crate::limits::MAX_RANK;
 use crate::{AffineMap, Attribute, Attributes, Dense, Dim, Elem, Result, Scalar, Strided, Type};
 
 #[derive(Clone, Debug)]
@@ -96,7 +97,7 @@ impl Literal {
     }
 }
 
-/// The `#name = ...` definitions. A use reads the definition's text again, unless that is an affine map.
+/// The `#name = ...` definitions. A use reads the definition's text again, unless that is a small affine map.
 pub(super) struct Aliases<'t> {
     defined: FxHashMap<&'t str, (usize, Option<AffineMap>)>,
     /// How much more text uses may read, so that aliases of aliases cannot grow exponentially.
@@ -114,7 +115,10 @@ impl Reader<'_> {
         let (start, name) = (self.position, self.signed_name(b'#')?);
         self.expect("=")?;
         let position = self.position;
-        let map = if let Literal::Map(map) = self.literal()? { Some(map) } else { None };
+        let map = match self.literal()? {
+Literal::Map(map) if map.results.len() <= MAX_RANK => Some(map),
+_ => None,
+};
         match self.aliases.defined.insert(name, (position, map)) {
             Some(_) => Err(self.error_at(start, format!("`{name}` is defined twice"))),
             None => Ok(()),

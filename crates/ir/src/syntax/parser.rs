@@ -211,6 +211,9 @@ impl<'t, 'r> Parser<'t, 'r> {
         let mut b = Builder::at_end(&mut self.func, block);
         b.loc = loc;
         let results = build(&mut b, row, name, parent, draft).map_err(|message| Error::new(loc, message))?;
+        // An inferred type may be past a limit, and the next op's expansion must not grow with it.
+        let within_limits = results.iter().try_for_each(|&result| self.func.ty(result).verify());
+        within_limits.map_err(|message| Error::new(loc, message))?;
         self.name_results(&names, &results, loc)?;
         self.last_results = results;
         Ok(())

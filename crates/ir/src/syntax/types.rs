@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use smallvec::SmallVec;
 
 use super::{Literal, Reader, commas};
+use crate::limits::MAX_RANK;
+use crate::verify::{Verdict, ensure};
 use crate::{AffineExpr, AffineMap, AffineOperator, Dim, Elem, Result, Strided, Type, TypeKind};
 
 fn elem_named(word: &str) -> Option<Elem> {
@@ -35,10 +37,12 @@ fn add_to_layout(layout: &mut Strided, expr: &AffineExpr, scale: Dim) -> Option<
     Some(())
 }
 
-fn layout_of_map(map: &AffineMap) -> Option<Strided> {
-    let [expr] = &map.results[..] else { return None };
-    let mut layout = Strided { strides: vec![Some(0); map.dims], offset: Some(0) };
-    add_to_layout(&mut layout, expr, Some(1)).map(|()| layout)
+fn layout_of_map(map: &AffineMap, rank: usize) -> Verdict<Strided> {
+    ensure!(map.dims == rank && rank <= MAX_RANK, "the layout {map} does not fit a memref of rank {rank}");
+    let mut layout = Strided { strides: vec![Some(0); rank], offset: Some(0) };
+    let is_strided = map.results.len() == 1 && add_to_layout(&mut layout, &map.results[0], Some(1)).is_some();
+    ensure!(is_strided, "the layout {map} is not supported; only strided ones are");
+    Ok(layout)
 }
 
 impl Reader<'_> {
@@ -96,13 +100,10 @@ impl Reader<'_> {
             let start = self.position;
             let layout = match self.literal()? {
                 Literal::Strided(layout) if kind == TypeKind::MemRef => layout,
-                Literal::Map(map) if kind == TypeKind::MemRef && !map.is_identity() => layout_of_map(&map)
-                    .ok_or_else(|| {
-                        self.error_at(
-                            start,
-                            format!("the layout {map} is not supported; only strided ones are"),
-                        )
-                    })?,
+                Literal::Map(map) if map.dims == shape.len() && map.is_identity() => continue,
+                Literal::Map(map) if kind == TypeKind::MemRef => {
+                    layout_of_map(&map, shape.len()).map_err(|message| self.error_at(start, message))?
+                }
                 Literal::Other(text) if text.starts_with("#sparse_tensor") => {
                     return Err(self.error_at(start, "sparse tensors are not supported"));
                 }
