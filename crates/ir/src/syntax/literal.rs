@@ -116,9 +116,9 @@ impl Reader<'_> {
         self.expect("=")?;
         let position = self.position;
         let map = match self.literal()? {
-Literal::Map(map) if map.results.len() <= MAX_RANK => Some(map),
-_ => None,
-};
+            Literal::Map(map) if map.results.len() <= MAX_RANK => Some(map),
+            _ => None,
+        };
         match self.aliases.defined.insert(name, (position, map)) {
             Some(_) => Err(self.error_at(start, format!("`{name}` is defined twice"))),
             None => Ok(()),

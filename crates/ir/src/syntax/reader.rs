@@ -58,7 +58,9 @@ impl<'t> Reader<'t> {
         loop {
             match self.rest() {
                 [b' ' | b'\n' | b'\t' | b'\r', ..] => self.position += 1,
-                rest @ [b'/', b'/', ..] => self.position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                rest @ [b'/', b'/', ..] => {
+                    self.position += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
+                }
                 _ => return,
             }
         }
@@ -275,8 +277,8 @@ impl<'t> Reader<'t> {
                 _ => {}
             }
             if angles + others > MAX_NESTING {
-return Err(self.error(too_deep("brackets")));
-}
+                return Err(self.error(too_deep("brackets")));
+            }
             let end = self.position + 1;
             self.advance(1);
             if angles + others == 0 {

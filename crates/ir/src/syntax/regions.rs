@@ -82,7 +82,7 @@ impl<'t> Parser<'t, '_> {
         let mut scope =
             Scope { region, labels: FxHashMap::default(), branches: Vec::new(), past_entry: false };
         let mut block = self.func.add_block(region, []);
-self.last_results.clear();
+        self.last_results.clear();
         self.add_arguments(block, arguments)?;
         if self.peek() == b'^' && arguments.is_empty() {
             scope.labels.insert(self.signed_name(b'^')?, Label { block, pending: None });
@@ -192,8 +192,10 @@ self.last_results.clear();
 }
 
 fn has_implicit_yield(parent: &str) -> bool {
-    matches!(parent, "scf.for" | "scf.if" | "scf.parallel" | "scf.index_switch" | "memref.alloca_scope" | "vector.mask")
-        || parent.starts_with("affine.")
+    matches!(
+        parent,
+        "scf.for" | "scf.if" | "scf.parallel" | "scf.index_switch" | "memref.alloca_scope" | "vector.mask"
+    ) || parent.starts_with("affine.")
 }
 
 impl Builder<'_> {

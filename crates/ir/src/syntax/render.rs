@@ -54,11 +54,11 @@ impl Error {
                     tail.bytes().take_while(|&byte| continues_word(byte) || b"%@#^!".contains(&byte)).count();
                 let caret = AnnotationKind::Primary.span(head.len()..head.len() + token);
                 let snippet = Snippet::source(head + &tail).line_start(line).annotation(caret);
-// The snippet can name the column only if it holds all that is before it.
-match from {
-0 => title.element(snippet.path(printable(&source.name))),
-_ => title.element(origin).element(snippet),
-}
+                // The snippet can name the column only if it holds all that is before it.
+                match from {
+                    0 => title.element(snippet.path(printable(&source.name))),
+                    _ => title.element(origin).element(snippet),
+                }
             }
             (Place::Rust(call), _) => title.element(
                 Origin::path(call.file()).line(call.line() as usize).char_column(call.column() as usize),

@@ -42,12 +42,19 @@ fn rank_stops_at_the_limit() {
 #[test]
 fn aliases_cannot_multiply_without_bound() {
     let doublings: String = (1..50).map(|level| format!("#a{level} = [#a{0}, #a{0}]\n", level - 1)).collect();
-    assert!(parse(&format!("#a0 = 1\n{doublings}")).unwrap_err().message.contains("aliases expand to too much text"));
+    assert!(
+        parse(&format!("#a0 = 1\n{doublings}"))
+            .unwrap_err()
+            .message
+            .contains("aliases expand to too much text")
+    );
 }
 
 #[test]
 fn long_chains_of_ops_and_blocks_need_no_recursion() {
-    let link = |number: usize| format!("cf.br ^b{number}\n^b{number}: %{number} = arith.negf %{} : f32\n", number - 1);
+    let link = |number: usize| {
+        format!("cf.br ^b{number}\n^b{number}: %{number} = arith.negf %{} : f32\n", number - 1)
+    };
     let chain: String = (1..=10_000).map(link).collect();
     let module = parse(&format!("func.func @f(%0: f32) {{ {chain} return }}")).unwrap();
     assert_eq!(module.to_string().matches("arith.negf").count(), 10_000);

@@ -25,18 +25,20 @@ fn printed_text_prints_as_itself() {
 
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
-for ending in ["\r\n", "\r"] {
-let text = format!("\u{feff}// A comment.\n{PRINTED}").replace('\n', ending);
-assert_eq!(parse(&text).unwrap().to_string(), PRINTED);
-}
+    for ending in ["\r\n", "\r"] {
+        let text = format!("\u{feff}// A comment.\n{PRINTED}").replace('\n', ending);
+        assert_eq!(parse(&text).unwrap().to_string(), PRINTED);
+    }
 }
 
 #[test]
 fn floats_keep_their_bits() {
     for elem in [Elem::F16, Elem::BF16, Elem::F32, Elem::F64] {
-        let scalars = (0..400_u64).map(|step| Scalar::from_bits(elem, step.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        let scalars =
+            (0..400_u64).map(|step| Scalar::from_bits(elem, step.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
         let lines = scalars.clone().map(|scalar| format!("arith.constant 0x{:X} : {elem}\n", scalar.bits()));
-        let printed = parse(&format!("func.func @f() {{ {} return }}", lines.collect::<String>())).unwrap().to_string();
+        let printed =
+            parse(&format!("func.func @f() {{ {} return }}", lines.collect::<String>())).unwrap().to_string();
         let module = parse(&printed).unwrap();
         let func = module.func("f").unwrap();
         let read = func.walk().into_iter().filter_map(|op| func.constant(*func.results(op).first()?));
@@ -53,7 +55,8 @@ fn a_large_resource_is_decoded_once_and_shared() {
         const_hex::encode(&bytes)
     );
     let (range, mut reports) = (0..text.len(), Vec::new());
-    let module = Module::parse_with_progress(Source::new("", text), range, &mut |read| reports.push(read)).unwrap();
+    let module =
+        Module::parse_with_progress(Source::new("", text), range, &mut |read| reports.push(read)).unwrap();
     let func = module.func("f").unwrap();
     let [first, second] = [0, 1].map(|position| match func.kind(func.walk()[position]) {
         OpKind::Constant(Dense::Elements(_, bytes)) => &**bytes,
@@ -65,7 +68,10 @@ fn a_large_resource_is_decoded_once_and_shared() {
 
 #[test]
 fn a_resource_that_the_file_lacks_still_prints() {
-    let printed = parse("func.func @f() { arith.constant dense_resource<__elided__> : tensor<2xf32> return }").unwrap().to_string();
+    let printed =
+        parse("func.func @f() { arith.constant dense_resource<__elided__> : tensor<2xf32> return }")
+            .unwrap()
+            .to_string();
     assert!(printed.contains("{value = dense_resource<__elided__> : tensor<2xf32>}"), "{printed}");
     assert_eq!(parse(&printed).unwrap().to_string(), printed);
 }
@@ -85,7 +91,10 @@ error: arith.addf: `%y` is not defined
 fn an_error_clips_a_long_line_and_escapes_control_characters() {
     let padding = " ".repeat(100_000);
     let rendered = rendered_error(&format!("{padding}\u{1b}[31m{padding}"));
-    assert!(rendered.len() < 600 && rendered.contains(":1:100001") && !rendered.contains('\u{1b}'), "{rendered}");
+    assert!(
+        rendered.len() < 600 && rendered.contains(":1:100001") && !rendered.contains('\u{1b}'),
+        "{rendered}"
+    );
 }
 
 #[test]

@@ -12,11 +12,15 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
 #[test]
 fn the_page_lists_exactly_the_ops_that_parse() {
     let section = PAGE.split("\n## ").find(|section| section.starts_with("Ops\n")).unwrap();
-    let rows = section.lines().filter(|line| line.starts_with("| `")).map(|row| row.split('|').collect::<Vec<_>>());
-    let names = rows.flat_map(|cells| quoted(cells[2]).map(move |op| format!("{}.{op}", cells[1].trim_matches([' ', '`']))));
+    let rows =
+        section.lines().filter(|line| line.starts_with("| `")).map(|row| row.split('|').collect::<Vec<_>>());
+    let names = rows.flat_map(|cells| {
+        quoted(cells[2]).map(move |op| format!("{}.{op}", cells[1].trim_matches([' ', '`'])))
+    });
     let (mut listed, supported): (Vec<String>, _) = (names.collect(), supported_names());
     listed.sort();
-    let missing: Vec<_> = supported.iter().filter(|&name| !listed.iter().any(|listed| listed == name)).collect();
+    let missing: Vec<_> =
+        supported.iter().filter(|&name| !listed.iter().any(|listed| listed == name)).collect();
     assert!(listed == supported, "the page lacks {missing:?}, or lists an op that does not parse");
 }
 
