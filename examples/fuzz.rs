@@ -23,7 +23,9 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         return Ok(ExitCode::SUCCESS);
     }
     // A report quotes the panic, which shrinking would otherwise print many times.
-    std::panic::set_hook(Box::new(|_| {}));
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
     let mut tally = Tally::default();
     let reports = (first..first.saturating_add(count)).filter_map(|seed| {
         eprint!("seed {seed}\r");

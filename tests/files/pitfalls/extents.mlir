@@ -14,7 +14,7 @@ func.func @sum(%n: index) -> tensor<?x0xi8> {
   return %r : tensor<?x0xi8>
 }
 
-// run: @padding([1, 2, 3], 9223372036854775807) fails: 9
+// run: @padding([1, 2, 3], 9223372036854775807) fails: padding by 9223372036854775807 overflows
 func.func @padding(%x: tensor<?xi8>, %n: index) -> tensor<?xi8> {
   %zero = arith.constant 0 : i8
   %r = tensor.pad %x low[%n] high[%n] {

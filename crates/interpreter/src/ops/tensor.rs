@@ -11,6 +11,9 @@ use crate::layout::{Layout, Numbers, check_index, check_same_shape, checked_exte
 use crate::machine::Machine;
 use crate::view::{View, static_sizes};
 
+/// With both amounts within this bound, a padded extent cannot wrap.
+const MAX_PADDING: u64 = 1 << 61;
+
 impl Machine<'_> {
     pub fn tensor(&mut self, op: &TensorOp, step: &Step, mut operands: Operands) -> Result<Data> {
         let ty = || step.result_type();
@@ -83,8 +86,11 @@ impl Machine<'_> {
         let (mut sizes, mut kept) = (Numbers::new(), Numbers::new());
         let (mut from, mut to) = (Numbers::new(), Numbers::new());
         for ((&extent, &low), &high) in source.sizes().iter().zip(low).zip(high) {
-            let size = checked_extent(i128::from(low) + i128::from(extent) + i128::from(high))?;
-            let (skipped, start) = (low.saturating_neg().clamp(0, extent), low.clamp(0, size));
+            for amount in [low, high] {
+                require!(amount.unsigned_abs() <= MAX_PADDING, "padding by {amount} overflows");
+            }
+            let size = checked_extent((low + extent + high).into())?;
+            let (skipped, start) = ((-low).clamp(0, extent), low.clamp(0, size));
             sizes.push(size);
             kept.push((extent - skipped).min(size - start));
             from.push(skipped);
