@@ -107,7 +107,13 @@ pub fn bufferization(op: &BufferizationOp, step: &Step, mut operands: Operands) 
     let source = operands.view();
     match op {
         BufferizationOp::ToTensor { .. } => one(source.copied()?),
-        BufferizationOp::ToBuffer { .. } => one(source.copied_as(step.result_type())?),
+        BufferizationOp::ToBuffer { read_only } => {
+            let copy = source.copied_as(step.result_type())?;
+            if *read_only {
+                copy.buffer.freeze()?;
+            }
+            one(copy)
+        }
         BufferizationOp::MaterializeInDestination if step.results.is_empty() => {
             let target = operands.view();
             target.write(&target.layout, &source).map(none)

@@ -179,10 +179,14 @@ impl Rewriter<'_> {
                 return Ok(self.collapse_by_copying(operands[0], groups, tensor));
             }
             OpKind::Tensor(TensorOp::CollapseShape(groups)) => b.collapse_shape(operands[0], groups),
-            OpKind::Tensor(TensorOp::InsertSlice(_)) => {
+            OpKind::Tensor(TensorOp::InsertSlice(spec)) => {
                 if !self.plan.settled.contains(op) {
                     let target = subview(b, op, operands[1], operands[0]);
-                    b.copy(operands[0], target);
+                    let copy = b.copy(operands[0], target);
+                    // With a stride of zero, the last write must win.
+                    if spec.strides.iter().any(|stride| stride.is_none_or(|stride| stride == 0)) {
+                        b.func.op_attributes_mut(copy).push((ORDERED.into(), Attribute::Unit));
+                    }
                 }
                 operands[1]
             }

@@ -196,7 +196,13 @@ impl Schedule<'_> {
         let is_scattered_along = |var: Expr| {
             data.iter().any(|&load| graph.access(load).is_some() && has_wide_stride(graph, load, var))
         };
-        let across = last(Order::Parallel).filter(|_| self.totals_are_plain_data(&nest));
+        // Lanes share their inner loops, so those must be equally long for each.
+        let is_even = |var: Expr| {
+            nest.loops
+                .iter()
+                .all(|each| !graph.extent(each.var).atoms().any(|atom| graph.depends_on(atom, var)))
+        };
+        let across = last(Order::Parallel).filter(|&var| is_even(var) && self.totals_are_plain_data(&nest));
         let reduced =
             nest.loops.iter().rev().filter(|each| each.order == Order::Reduction).map(|each| each.var);
         let along = reduced

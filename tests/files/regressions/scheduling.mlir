@@ -1,0 +1,19 @@
+// The partial totals of a long reduction have inner loops of different lengths, so they cannot be lanes.
+// run: @column_sum([1], [[-69, 5], [3, 7]]) -> 12
+func.func @column_sum(%at: tensor<1xindex>, %x: tensor<?x2xi8>) -> tensor<i8> {
+  %zero = arith.constant dense<0> : tensor<i8>
+  %column = tensor.gather %x[%at] gather_dims([1]) : (tensor<?x2xi8>, tensor<1xindex>) -> tensor<?xi8>
+  %r = linalg.reduce { arith.addi } ins(%column : tensor<?xi8>) outs(%zero : tensor<i8>) dimensions = [0]
+  return %r : tensor<i8>
+}
+
+// -----
+
+// A stride that is zero at run time sends every row to one place, where the last must win.
+// run: @same_row(iota<4000x2>, zeros, 0) -> [[7998, 7999]]
+func.func @same_row(%rows: tensor<?x2xi32>, %x: tensor<1x2xi32>, %stride: index) -> tensor<1x2xi32> {
+  %zero = arith.constant 0 : index
+  %count = tensor.dim %rows, %zero : tensor<?x2xi32>
+  %r = tensor.insert_slice %rows into %x[0, 0] [%count, 2] [%stride, 1] : tensor<?x2xi32> into tensor<1x2xi32>
+  return %r : tensor<1x2xi32>
+}
