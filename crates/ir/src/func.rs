@@ -305,7 +305,9 @@ impl Func {
 
     /// Every op of the function, each before the ops in its regions.
     pub fn walk(&self) -> Vec<Op> {
-        self.walk_regions(&[self.body()])
+        let mut found = Vec::with_capacity(self.op_count());
+        self.collect_ops(&[self.body()], &mut found);
+        found
     }
 
     /// Every op inside `regions`, each before the ops in its own regions.

@@ -18,7 +18,6 @@ mod unranked;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
 use tensorlift_ir::ops::LinalgOp;
 use tensorlift_ir::{Func, Item, Module, OpKind, Result};
 
@@ -114,16 +113,14 @@ fn bodies(module: &mut Module) -> impl Iterator<Item = &mut Func> {
 }
 
 fn prepare_module(module: &mut Module) -> Result<()> {
-    program::keep_reachable(module)?;
+    let mut used = program::keep_reachable(module)?;
     bodies(module).for_each(branches::lift);
-    inline::run(module);
-    program::keep_reachable(module)?;
+    if bodies(module).count() > 1 {
+        inline::run(module);
+        used = program::keep_reachable(module)?;
+    }
     unranked::remove(module)?;
     memory::secure(module);
-    let calls = |func: &'_ Func| -> Vec<_> {
-        func.walk().into_iter().filter_map(|op| inline::callee_name(func, op).cloned()).collect()
-    };
-    let called: FxHashSet<_> = module.funcs().flat_map(calls).collect();
     bodies(module).try_for_each(|func| {
         checks::insert(func);
         lower(func)?;
@@ -132,7 +129,7 @@ fn prepare_module(module: &mut Module) -> Result<()> {
         if checks::guard_divisions(func) {
             simplify(func)?;
         }
-        parallel::serialize_unproved(func, called.contains(&func.name));
+        parallel::serialize_unproved(func, used.contains(&func.name));
         Ok(())
     })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tensorlift_ir::ops::{ControlOp, External, MemRefOp};
-use tensorlift_ir::{Error, Item, Module, OpKind, Result};
+use tensorlift_ir::{Error, Func, Item, Module, OpKind, Result};
 
 /// Makes `name` the only public function, and drops the nested modules, which it cannot reach.
 pub(super) fn select_entry(module: &mut Module, name: &str) {
@@ -14,11 +14,13 @@ pub(super) fn select_entry(module: &mut Module, name: &str) {
     }
 }
 
-/// Keeps nested modules, public functions, and the functions and globals that those reach.
-pub(super) fn keep_reachable(module: &mut Module) -> Result<()> {
+/// Keeps nested modules, public functions, and the functions and globals that those reach. Returns
+/// the names that ops refer to.
+pub(super) fn keep_reachable(module: &mut Module) -> Result<FxHashSet<Arc<str>>> {
+    let is_root = |func: &Func| func.public && !func.is_declaration();
     let by_name: FxHashMap<&str, _> = module.funcs().map(|func| (&*func.name, func)).collect();
-    let mut pending: Vec<_> = module.funcs().filter(|func| func.public && !func.is_declaration()).collect();
-    let mut reached: FxHashSet<Arc<str>> = pending.iter().map(|func| func.name.clone()).collect();
+    let mut pending: Vec<_> = module.funcs().filter(|func| is_root(func)).collect();
+    let mut reached = FxHashSet::default();
     while let Some(func) = pending.pop() {
         for op in func.walk() {
             let refuse = |message: String| Err(Error::new(func.op_loc(op), message));
@@ -29,7 +31,7 @@ pub(super) fn keep_reachable(module: &mut Module) -> Result<()> {
                     let callee = by_name[&**name];
                     let external = External::named(name);
                     if !callee.is_declaration() {
-                        pending.push(callee);
+                        pending.extend((!callee.public).then_some(callee));
                     } else if !external
                         .is_some_and(|known| known.accepts(&callee.param_types, &callee.result_types))
                     {
@@ -41,10 +43,10 @@ pub(super) fn keep_reachable(module: &mut Module) -> Result<()> {
         }
     }
     module.items.retain(|item| match item {
-        Item::Func(func) => reached.contains(&func.name),
+        Item::Func(func) => is_root(func) || reached.contains(&func.name),
         Item::Global(global) => reached.contains(&global.name),
         Item::Module(_) => true,
         Item::Script(_) => false,
     });
-    Ok(())
+    Ok(reached)
 }

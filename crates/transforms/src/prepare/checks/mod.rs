@@ -205,7 +205,8 @@ impl<'b, 'f> Checker<'b, 'f> {
 
     fn compare(&mut self, predicate: IntPredicate, left: impl Into<Mixed>, right: impl Into<Mixed>) -> Value {
         let (left, right) = (left.into(), right.into());
-        match Prover::new(self.b).compare(predicate, left, right) {
+        let is_static = left.as_static().and(right.as_static()).is_some();
+        match (!is_static).then(|| Prover::new(self.b).compare(predicate, left, right)).flatten() {
             Some(certain) => self.b.scalar(Scalar::bool(certain)),
             None => self.b.compare(predicate, left, right),
         }

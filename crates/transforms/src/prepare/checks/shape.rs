@@ -70,7 +70,7 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn valid_extent(&mut self, size: Mixed) {
-        if self.limits {
+        if self.limits && !size.as_static().is_some_and(|size| (0..=MAX_EXTENT).contains(&size)) {
             let holds = self.compare(IntPredicate::Ule, size, MAX_EXTENT);
             self.require(
                 holds,
