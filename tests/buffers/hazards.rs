@@ -87,13 +87,10 @@ impl Writer {
             .clone();
         let (mut offsets, mut strides) = (Vec::new(), Vec::new());
         for (size, extent) in sizes.iter().zip(outer) {
-            let choice = if size == extent { 0 } else { self.rng.random_range(0..5) };
-            offsets.push(
-                [0.to_string(), (extent - size).to_string(), 1.to_string(), self.index(), self.index()]
-                    [choice]
-                    .clone(),
-            );
-            strides.push(1 + usize::from(choice == 4));
+            let choice = if size == extent { 0 } else { self.rng.random_range(0..6) };
+            let literal = [0, extent - size, 1].get(choice).map(usize::to_string);
+            offsets.push(literal.unwrap_or_else(|| self.index()));
+            strides.push([1, 1, 1, 1, 2, 0][choice]);
         }
         (format!("[{}] {sizes:?} {strides:?}", offsets.join(", ")), shape)
     }

@@ -161,9 +161,10 @@ impl PartialEq for Bytes {
 impl Eq for Bytes {}
 
 impl Hash for Bytes {
-    // A prefix is enough, and hashing a model's weights would cost more than compiling it.
+    // The two ends are enough, and hashing a model's weights would cost more than compiling it.
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.len(), &self[..self.len().min(64)]).hash(state);
+        let end = self.len().min(256);
+        (self.len(), &self[..end], &self[self.len() - end..]).hash(state);
     }
 }
 

@@ -203,3 +203,29 @@ func.func @f(%x: tensor<4xi32>, %i: index) -> (tensor<4xi32>, tensor<4xi32>) {
   %r = vector.transfer_write %v, %y[%i] : vector<2xi32>, tensor<4xi32>
   return %r, %y : tensor<4xi32>, tensor<4xi32>
 }
+
+// -----
+
+// With a stride of zero, a slice cannot be updated in place, and the last element inserted wins.
+// run: @f(iota, 0) -> [0, 1, 2, 3, 4, 5, 6, 7], [7, 2, 4, 6, 8, 10, 12, 14]
+// run: @f(iota, 1) -> [0, 3, 6, 9, 12, 15, 18, 21], [0, 3, 6, 9, 12, 15, 18, 21]
+func.func @f(%x: tensor<8xi32>, %stride: index) -> (tensor<8xi32>, tensor<8xi32>) {
+  %y = arith.addi %x, %x : tensor<8xi32>
+  %s = tensor.extract_slice %y[0] [8] [%stride] : tensor<8xi32> to tensor<8xi32>
+  %sum = linalg.add ins(%s, %x : tensor<8xi32>, tensor<8xi32>) outs(%s : tensor<8xi32>) -> tensor<8xi32>
+  %r = tensor.insert_slice %sum into %y[0] [8] [%stride] : tensor<8xi32> into tensor<8xi32>
+  return %sum, %r : tensor<8xi32>, tensor<8xi32>
+}
+
+// -----
+
+// Slices of one stride are apart only if their offsets are not a multiple of it apart.
+// run: @f(iota, [9, 8, 7]) -> [2, 6, 10], [4, 8, 12], [9, 2, 8, 6, 7, 10, 12]
+// buffers: allocations 3, copies 3, fills 0
+func.func @f(%x: tensor<7xi32>, %new: tensor<3xi32>) -> (tensor<3xi32>, tensor<3xi32>, tensor<7xi32>) {
+  %y = arith.addi %x, %x : tensor<7xi32>
+  %odd = tensor.extract_slice %y[1] [3] [2] : tensor<7xi32> to tensor<3xi32>
+  %even = tensor.extract_slice %y[2] [3] [2] : tensor<7xi32> to tensor<3xi32>
+  %r = tensor.insert_slice %new into %y[0] [3] [2] : tensor<3xi32> into tensor<7xi32>
+  return %odd, %even, %r : tensor<3xi32>, tensor<3xi32>, tensor<7xi32>
+}

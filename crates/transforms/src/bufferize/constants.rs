@@ -7,7 +7,7 @@ use tensorlift_ir::{Dense, Global, Loc, Module, Type};
 
 pub(super) struct Constants {
     taken: FxHashSet<Arc<str>>,
-    /// A `Dense` hashes only a prefix, and compares in full only when that agrees.
+    /// A `Dense` hashes only its ends, and compares in full only when those agree.
     names: FxHashMap<(Type, Dense), Arc<str>>,
     globals: Vec<Global>,
 }

@@ -11,6 +11,8 @@ use super::facts::Facts;
 
 /// How many values one comparison may expand.
 const FUEL: usize = 48;
+/// A form that has grown past this many terms is not going to cancel.
+const TERM_LIMIT: usize = 6;
 
 /// A constant plus multiples of values, wrapping as `index` arithmetic does.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,7 +85,7 @@ impl Facts {
         done: impl Fn(&Linear) -> bool,
     ) -> Linear {
         for _ in 0..FUEL {
-            if done(&form) {
+            if done(&form) || form.terms.len() > TERM_LIMIT {
                 break;
             }
             let defined = form.values().filter(|&value| eligible(value));

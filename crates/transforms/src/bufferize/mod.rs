@@ -1,12 +1,11 @@
 //! From tensors to memrefs: decide, then rewrite.
 //!
-//! `normalize` and `placement` reshape the tensor program so that more of it can run in place. `analysis`
-//! then makes a `Plan` of the copies that remain, `rewrite` carries it out, and `lifetimes` frees each
-//! buffer after its last use.
+//! `normalize`, `placement` and `reuse` choose destinations so that more of the tensor program can run in
+//! place. `analysis` then makes a `Plan` of the copies that remain, `rewrite` carries it out, and
+//! `lifetimes` frees each buffer after its last use.
 
 mod analysis;
 mod constants;
-mod contiguity;
 mod convention;
 mod demand;
 mod facts;
@@ -15,9 +14,8 @@ mod linear;
 mod normalize;
 mod overlap;
 mod placement;
-mod places;
 mod plan;
-mod regions;
+mod reuse;
 mod rewrite;
 mod ties;
 mod tiles;
@@ -74,7 +72,7 @@ fn bufferize_func(func: &mut Func, entry: Option<&Entry>, constants: &mut Consta
     normalize::run(func);
     let mut facts = Facts::new(func);
     let mut demand = Demand::new(func, &facts);
-    if placement::run(func, &convention, &mut facts, &demand) {
+    if placement::run(func, &convention, &mut facts, &demand) | reuse::run(func, &facts) {
         facts = Facts::new(func);
         demand = Demand::new(func, &facts);
     }

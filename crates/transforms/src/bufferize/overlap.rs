@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use tensorlift_ir::ops::{BufferizationOp, LinalgOp, MemRefOp};
-use tensorlift_ir::{Attribute, Builder, Func, Mixed, Op, OpKind, Value};
+use tensorlift_ir::{Attribute, Builder, Func, Op, OpKind, Value};
 
 use super::{ORDERED, ties};
 use crate::prepare::viewed;
@@ -24,7 +24,7 @@ struct Known {
     is_injective: bool,
 }
 
-/// Marks the structured ops whose order of iteration may show, and turns `memref.copy` into structured ops.
+/// Marks the structured ops whose order of iteration may show, and turns copies into structured ops.
 /// The parameters of a function that `is_called` from the program may overlap anything.
 pub(super) fn order_user_ops(func: &mut Func, is_called: bool) {
     let mut known = SecondaryMap::<Value, Known>::new();
@@ -36,10 +36,13 @@ pub(super) fn order_user_ops(func: &mut Func, is_called: bool) {
             known[result] = learn(func, &known, op, result);
         }
         match func.kind(op) {
-            OpKind::MemRef(MemRefOp::Copy) => {
+            OpKind::MemRef(MemRefOp::Copy)
+            | OpKind::Bufferization(BufferizationOp::MaterializeInDestination)
+                if func.results(op).is_empty() =>
+            {
                 let mut b = Builder::before(func, op);
                 let (mut source, target) = (b.operand(op, 0), b.operand(op, 1));
-                if !are_disjoint(&known[source], &known[target]) {
+                if b.ty(source).is_memref() && !are_disjoint(&known[source], &known[target]) {
                     let sizes = b.dims(source);
                     let staged = b.alloc(&sizes, b.ty(source).elem(), false);
                     b.copy(std::mem::replace(&mut source, staged), staged);
@@ -56,7 +59,7 @@ pub(super) fn order_user_ops(func: &mut Func, is_called: bool) {
     }
 }
 
-fn mark_unless(func: &mut Func, op: Op, is_independent: bool) {
+pub(super) fn mark_unless(func: &mut Func, op: Op, is_independent: bool) {
     if !is_independent && func.op_attribute(op, ORDERED).is_none() {
         func.op_attributes_mut(op).push((ORDERED.into(), Attribute::Unit));
     }
@@ -64,13 +67,13 @@ fn mark_unless(func: &mut Func, op: Op, is_independent: bool) {
 
 fn learn(func: &Func, known: &SecondaryMap<Value, Known>, op: Op, memref: Value) -> Known {
     let source = viewed(func, memref).map(|source| known[source].clone());
-    let is_moving = |stride: &Mixed| func.resolve(*stride).as_static().is_some_and(|stride| stride != 0);
+
     match (func.kind(op), source) {
         (OpKind::MemRef(MemRefOp::ReinterpretCast(_)), Some(source)) => {
             Known { is_injective: false, ..source }
         }
         (OpKind::MemRef(MemRefOp::Subview(spec)), Some(source)) => Known {
-            is_injective: source.is_injective && func.slice(op, spec).strides.iter().all(is_moving),
+            is_injective: source.is_injective && ties::is_repeat_free(func, &func.slice(op, spec)),
             ..source
         },
         (_, Some(source)) => source,

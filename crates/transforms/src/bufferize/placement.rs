@@ -1,8 +1,8 @@
 //! Starts a value in the buffer where it will end up.
 //!
 //! A chain of writes that begins at a `tensor.empty` may begin at any tensor of that shape. The best one
-//! is the slice that the chain's result is inserted into, the carried tensor that it replaces, or else a
-//! spent input. Each choice keeps the program's meaning, and the analysis takes a new buffer after all if it must.
+//! is the slice that the chain's result is inserted into, or the carried tensor that it replaces. Either
+//! choice keeps the program's meaning, and the analysis takes a new buffer after all if it must.
 
 use cranelift_entity::{EntityRef, EntitySet};
 use tensorlift_ir::ops::{ScfOp, TensorOp};
@@ -58,7 +58,6 @@ pub(super) fn run(func: &mut Func, convention: &Convention, facts: &mut Facts, d
             _ => {}
         }
     }
-    placer.reuse_inputs();
     placer.replaced.iter().for_each(|&empty| placer.func.erase(empty));
     placer.changed
 }
@@ -88,55 +87,9 @@ impl Placer<'_> {
     fn start_in(&mut self, home: Value, user: Use) -> Option<()> {
         let chain = self.trace(user)?;
         let (func, empty) = (&*self.func, self.func.result(chain.start));
-        let is_plain = ties::is_empty(func, empty)
-            && func.uses(empty).len() == 1
-            && chain.links.last().is_some_and(|&first| ties::overwrites(func, first));
+        let is_plain = chain.links.last().is_some_and(|&first| ties::is_blank(func, first));
         let fits = func.ty(home) == func.ty(empty) && self.facts.same_shape(func, home, empty);
         (is_plain && fits).then(|| self.replace(chain.start, home))
-    }
-
-    /// Lets each elementwise op that would take a new buffer overwrite an input that it is the last to read.
-    fn reuse_inputs(&mut self) {
-        // The tensors that fill a whole allocation.
-        let mut whole = EntitySet::<Value>::new();
-        for op in self.func.walk() {
-            for output in ties::destinations(self.func, op).collect::<Vec<_>>() {
-                let empty = ties::used(self.func, output);
-                if ties::is_empty(self.func, empty)
-                    && self.func.uses(empty).len() == 1
-                    && ties::overwrites(self.func, output)
-                    && let Some(input) = self.spent_input(output, &whole)
-                {
-                    self.replace(self.func.defining_op(empty).expect("it is an empty op"), input);
-                }
-                let continues = whole.contains(ties::used(self.func, output));
-                whole.extend(ties::tied_result(self.func, output).filter(|_| continues));
-            }
-            let (func, source) = (&*self.func, self.func.operands(op).first());
-            let is_sole_view = |&source: &Value| whole.contains(source) && func.uses(source).len() == 1;
-            if *func.kind(op) == TensorOp::Empty.into()
-                || (ties::is_reshape(func, op) && source.is_some_and(is_sole_view))
-            {
-                whole.insert(func.result(op));
-            }
-        }
-    }
-
-    fn spent_input(&self, output: Use, whole: &EntitySet<Value>) -> Option<Value> {
-        let (func, position, op) = (&*self.func, &self.facts.position, output.op);
-        let (form, (inputs, outputs)) = (func.structured(op)?, func.ins_outs(op));
-        let is_done = |user: &Use| match user.op == op {
-            true => form.maps[user.index] == form.maps[output.index],
-            false => position[user.op] < position[op],
-        };
-        inputs.iter().copied().find(|&input| {
-            whole.contains(input)
-                && func.ty(input) == func.ty(ties::used(func, output))
-                && func.defining_block(input) == func.block_of(op)
-                && !outputs.contains(&input)
-                && func.uses(input).len() <= SEARCH_LIMIT
-                && func.uses(input).iter().all(is_done)
-        })
     }
 
     /// Copies a tensor that cannot be written before a slice of it is updated, rather than after.

@@ -91,6 +91,11 @@ pub(super) fn is_empty(func: &Func, value: Value) -> bool {
     matches!(func.producer(value), Some((_, OpKind::Tensor(TensorOp::Empty))))
 }
 
+/// Whether this operand is an empty tensor of its own, which its op overwrites.
+pub(super) fn is_blank(func: &Func, user: Use) -> bool {
+    is_empty(func, used(func, user)) && func.uses(used(func, user)).len() == 1 && overwrites(func, user)
+}
+
 pub(super) fn extracted_slice(func: &Func, op: Op) -> Option<Slice> {
     if let OpKind::Tensor(TensorOp::ExtractSlice(spec)) = func.kind(op) {
         Some(func.slice(op, spec))
@@ -109,6 +114,12 @@ pub(super) fn inserted_slice(func: &Func, op: Op) -> Option<Slice> {
         }
         _ => None,
     }
+}
+
+/// Whether `slice` is sure to name no element twice, as a stride of zero would.
+pub(super) fn is_repeat_free(func: &Func, slice: &Slice) -> bool {
+    let moves = |stride: Mixed| func.resolve(stride).as_static().is_some_and(|stride| stride != 0);
+    slice.sizes.iter().zip(&slice.strides).all(|(&size, &stride)| size == Mixed::Static(1) || moves(stride))
 }
 
 /// Whether no two iterations reach the same element through `map`.

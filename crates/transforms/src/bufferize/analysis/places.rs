@@ -2,9 +2,10 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
-use tensorlift_ir::{Block, Slice, Value};
+use tensorlift_ir::{Block, Func, Slice, Value};
 
-use super::tiles::Geometry;
+use crate::bufferize::ties;
+use crate::bufferize::tiles::Geometry;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Node(u32);
@@ -76,6 +77,13 @@ impl Places {
 
     pub fn root(&self, place: Place) -> Node {
         self.ancestors(place).last().unwrap_or(place.node)
+    }
+
+    /// Whether different indices of `place` are different elements.
+    pub fn is_repeat_free(&self, func: &Func, place: Place) -> bool {
+        self.ancestors(place)
+            .filter_map(|node| self.nodes[node].parent.as_ref())
+            .all(|(_, slice)| ties::is_repeat_free(func, slice))
     }
 
     pub fn relation(&self, geometry: Geometry, first: Place, second: Place) -> Relation<'_> {

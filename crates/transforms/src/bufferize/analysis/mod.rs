@@ -4,17 +4,21 @@
 //! lie in slices, the slices are copied out. Otherwise the write takes a new buffer. A loop body never
 //! writes to a buffer from outside the loop, so "afterwards" is simply a later position.
 
+mod contiguity;
+mod places;
+mod regions;
+
 use std::ops::RangeInclusive;
 
 use cranelift_entity::SecondaryMap;
 use tensorlift_ir::ops::{BufferizationOp, ControlOp, External, LinalgOp, ScfOp, TensorOp};
 use tensorlift_ir::{Block, Func, Mixed, Op, OpKind, Slice, Use, Value};
 
-use super::contiguity::Gaps;
+use self::contiguity::Gaps;
+use self::places::{Node, NodeData, Ownership, Place, Places, Relation};
 use super::convention::Convention;
 use super::demand::{Demand, Read};
 use super::facts::Facts;
-use super::places::{Node, NodeData, Ownership, Place, Places, Relation};
 use super::plan::{Plan, Renewal};
 use super::ties;
 use super::tiles::Geometry;
@@ -23,23 +27,23 @@ use crate::prepare::{Access, access};
 /// Past this many tenants, uses or nested slices, a copy is made without a closer look.
 const SEARCH_LIMIT: usize = 64;
 
-pub(super) struct Analysis<'a> {
-    pub func: &'a Func,
-    pub geometry: Geometry<'a>,
-    pub demand: &'a Demand,
-    pub plan: Plan,
-    pub places: Places,
+struct Analysis<'a> {
+    func: &'a Func,
+    geometry: Geometry<'a>,
+    demand: &'a Demand,
+    plan: Plan,
+    places: Places,
     place_of: SecondaryMap<Value, Option<Place>>,
-    pub gaps: SecondaryMap<Value, Gaps>,
+    gaps: SecondaryMap<Value, Gaps>,
     /// The position of the op that wrote each tensor, which keeps that op's other results away from it.
     written_at: SecondaryMap<Value, u32>,
     /// The roots that are a program's memrefs, seen as tensors and not yet copied.
     snapshots: Vec<Node>,
     inserts: Vec<Op>,
     /// How many loops enclose the present op.
-    pub depth: usize,
+    depth: usize,
     /// The positions of the `else` branches that the present op excludes.
-    pub excluded: Vec<RangeInclusive<u32>>,
+    excluded: Vec<RangeInclusive<u32>>,
 }
 
 pub(super) fn plan(func: &Func, convention: &Convention, facts: &Facts, demand: &Demand) -> Plan {
@@ -78,15 +82,15 @@ pub(super) fn plan(func: &Func, convention: &Convention, facts: &Facts, demand: 
 }
 
 impl Analysis<'_> {
-    pub fn position(&self, op: Op) -> u32 {
+    fn position(&self, op: Op) -> u32 {
         self.geometry.facts.position[op]
     }
 
-    pub fn place(&self, tensor: Value) -> Place {
+    fn place(&self, tensor: Value) -> Place {
         self.place_of[tensor].expect("a tensor is placed before its uses")
     }
 
-    pub fn root_mut(&mut self, tensor: Value) -> &mut NodeData {
+    fn root_mut(&mut self, tensor: Value) -> &mut NodeData {
         let root = self.places.root(self.place(tensor));
         &mut self.places.nodes[root]
     }
@@ -106,12 +110,12 @@ impl Analysis<'_> {
         Place { node: self.places.nodes.push(data), frame: None }
     }
 
-    pub fn new_buffer(&mut self, tensor: Value, ownership: Ownership) {
+    fn new_buffer(&mut self, tensor: Value, ownership: Ownership) {
         let place = self.new_node(tensor, None, ownership);
         self.settle(tensor, place, Gaps::default());
     }
 
-    pub fn settle(&mut self, tensor: Value, place: Place, gaps: Gaps) {
+    fn settle(&mut self, tensor: Value, place: Place, gaps: Gaps) {
         (self.place_of[tensor], self.gaps[tensor]) = (Some(place), gaps);
         let last_use = self.func.uses(tensor).iter().map(|user| self.position(user.op)).max().unwrap_or(0);
         let root = self.root_mut(tensor);
@@ -119,7 +123,7 @@ impl Analysis<'_> {
         root.tenants.push(tensor);
     }
 
-    pub fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block) {
         for op in self.func.ops(block) {
             if !self.snapshots.is_empty() && writes_memory(self.func, op) {
                 self.take_snapshots(op);
@@ -218,11 +222,13 @@ impl Analysis<'_> {
     }
 
     /// Decides whether the destination `user` is written in place, and places `result` accordingly.
-    pub fn write(&mut self, user: Use, result: Value) {
+    fn write(&mut self, user: Use, result: Value) {
         let dest = ties::used(self.func, user);
         let (place, depth) = (self.place(dest), self.depth);
         let root = self.root_mut(dest);
-        let is_writable = root.ownership != Ownership::ReadOnly && root.depth == depth;
+        let is_writable = root.ownership != Ownership::ReadOnly
+            && root.depth == depth
+            && self.places.is_repeat_free(self.func, place);
         if is_writable && (self.moves_nothing(user.op, place) || self.make_room(user, place)) {
             self.settle(result, place, self.gaps[dest]);
         } else {
@@ -355,14 +361,14 @@ impl Analysis<'_> {
     }
 
     /// Whether `place` is a whole allocation that the block of `user` owns.
-    pub fn is_owned(&self, place: Place, user: Use) -> bool {
+    fn is_owned(&self, place: Place, user: Use) -> bool {
         let node = &self.places.nodes[place.node];
         node.parent.is_none()
             && matches!(node.ownership, Ownership::Allocated | Ownership::Received)
             && Some(node.block) == self.func.block_of(user.op)
     }
 
-    pub fn can_give_away(&self, place: Place, user: Use) -> bool {
+    fn can_give_away(&self, place: Place, user: Use) -> bool {
         self.is_owned(place, user) && self.places.nodes[place.node].last_use <= self.position(user.op)
     }
 }

@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 use tensorlift_ir::ops::TensorOp;
 use tensorlift_ir::{Mixed, Op, OpKind, Use, Value};
 
-use super::analysis::Analysis;
-use super::convention::{Convention, Home};
+use super::Analysis;
 use super::places::{Ownership, Place};
-use super::plan::{Forwarding, Renewal, ResultShape};
-use super::ties;
+use crate::bufferize::convention::{Convention, Home};
+use crate::bufferize::plan::{Forwarding, Renewal, ResultShape};
+use crate::bufferize::ties;
 
 impl Analysis<'_> {
     fn copy_operand(&mut self, user: Use) {
