@@ -16,7 +16,7 @@ pub const STEPS: &[Step] = &[
     Step::new(3, |g| g.on_tensor(&[Generator::unpack])),
     Step::new(5, |g| g.on_tensor(&[Generator::expand, Generator::unpack, Generator::transpose])),
     Step::new(10, |g| g.on_tensor(&[Generator::expand, Generator::transpose, Generator::unpack])),
-    Step::new(4, |g| g.on_tensor(&[Generator::unpack, Generator::trim])),
+    Step::new(10, |g| g.on_tensor(&[Generator::unpack, Generator::trim])),
     Step::new(3, |g| g.on_tensor(&[Generator::pack_and_unpack])),
 ];
 
@@ -150,7 +150,7 @@ impl Generator<'_> {
     fn trim(&mut self, source: &Shaped) -> Option<Shaped> {
         (!source.shape.contains(&0)).then_some(())?;
         let shape: Vec<i64> =
-            source.shape.iter().map(|&n| n - i64::from(n > 1 && self.chance(0.5))).collect();
+            source.shape.iter().map(|&n| n - i64::from(n > 1 && self.chance(0.7))).collect();
         let slice = Slice::leading(shape.iter().map(|&size| self.mixed(size)).collect());
         Some(Shaped { value: self.b.extract_slice(source.value, &slice), shape })
     }

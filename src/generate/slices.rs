@@ -45,8 +45,12 @@ impl<'f> Generator<'f> {
             Some(self.one_of(&[1, 1, 1, 1, 1, 1, 2, 2, 3, -1, -1, -2, 0])).filter(|&s| fits(s)).unwrap_or(1);
         let reach = (size - 1).max(0) * stride;
         let offset = self.between((-reach).max(0), extent - size.min(1) - reach.max(0));
-        // The verifier rejects a literal offset at the end, where an empty slice may start.
-        let offset = if offset == extent { self.hidden(offset).into() } else { self.mixed(offset) };
+        // As literals, MLIR rejects some empty slices that run without a fault.
+        let offset = if offset == extent || size == 0 && stride < 0 {
+            self.hidden(offset).into()
+        } else {
+            self.mixed(offset)
+        };
         (offset, self.mixed(stride))
     }
 

@@ -31,6 +31,17 @@ func.func @unit_dimension(%x: tensor<1x?x2xi32>) -> tensor<2x2xi32> {
 }
 
 // -----
+// The first slice drops a whole group, and must not come back as a collapse for the second to undo.
+// passes: slice-of-collapse
+// run: @drops_a_group(iota) -> [1]
+func.func @drops_a_group(%x: tensor<1x1x2xi32>) -> tensor<1xi32> {
+  %c = tensor.collapse_shape %x [[0, 1], [2]] : tensor<1x1x2xi32> into tensor<1x2xi32>
+  %s = tensor.extract_slice %c[0, 0] [1, 2] [1, 1] : tensor<1x2xi32> to tensor<2xi32>
+  %t = tensor.extract_slice %s[1] [1] [1] : tensor<2xi32> to tensor<1xi32>
+  return %t : tensor<1xi32>
+}
+
+// -----
 // passes: slice-of-collapse-forall
 // run: @reversed(iota<2x3x2>, 5) -> [[10, 11], [6, 7], [2, 3]]
 // run: @reversed(iota<2x3x2>, 3) fails: out of range

@@ -98,7 +98,7 @@ impl Transpose {
         let body = func.region_block(op, 0);
         let only_copies = func.ops(body).nth(1).is_none() && func.yielded(body) == &func.arguments(body)[..1];
         let on_tensors = func.ty(input).is_tensor() && func.ty(init).is_tensor();
-        (only_copies && on_tensors && read != written).then(|| Self {
+        (only_copies && on_tensors && (read != written || form.name == "linalg.transpose")).then(|| Self {
             op,
             input,
             init,

@@ -19,9 +19,8 @@ fn extract_of_expansion(func: &Func, op: Op) -> Option<Rewrite> {
     {
         return None;
     }
-    let [offsets, sizes, strides]: [Vec<Mixed>; 3] =
-        [&extract.slice.offsets, &extract.slice.sizes, &extract.slice.strides]
-            .map(|list| extract.kept().map(|dimension| list[dimension]).collect());
+    let [offsets, sizes, strides] = [&extract.slice.offsets, &extract.slice.sizes, &extract.slice.strides]
+        .map(|list| extract.reduced(list));
     for (d, &extent) in func.ty(insert.part).shape().iter().enumerate() {
         verifies(offsets[d].as_static(), sizes[d].as_static(), strides[d].as_static(), extent)
             .then_some(())?;
@@ -46,7 +45,7 @@ fn expansion_of_extract(func: &Func, op: Op) -> Option<Rewrite> {
     }
     // The destination's type may be more or less static than this, which the extract's sizes fix.
     let shape: Vec<Dim> = Mixed::shape(&insert.slice.sizes);
-    extract.slice.split(&mut Vec::new()).dropped(&shape)?;
+    extract.admits(&shape).then_some(())?;
     rewrite(move |rw| {
         let result = rw.ty(insert.part).with_shape(&shape);
         let expanded = rw.extract_slice_as(extract.whole, &extract.slice, result);

@@ -26,11 +26,6 @@ fn unit_collapse(func: &Func, op: Op) -> Option<Value> {
     Some(func.operand(op, 0)).filter(|&source| moves_only_units(groups, func.ty(source).shape()))
 }
 
-/// Whether the slice's part could have the type of `value` instead.
-fn admits(func: &Func, slice: &SliceOp, value: Value) -> bool {
-    slice.slice.split(&mut Vec::new()).dropped(func.ty(value).shape()).is_some()
-}
-
 /// Whether `value` has a dimension for each of the slice's sizes.
 fn is_unreduced(func: &Func, slice: &SliceOp, value: Value) -> bool {
     func.ty(value).shape() == Mixed::shape(&slice.slice.sizes)
@@ -52,7 +47,7 @@ fn expand_of_extract(func: &Func, op: Op) -> Option<Rewrite> {
 
 fn collapse_of_extract(func: &Func, op: Op) -> Option<Rewrite> {
     let extract = SliceOp::extract(func, func.defining_op(unit_collapse(func, op)?)?)?;
-    (func.uses(extract.part).len() == 1 && admits(func, &extract, func.result(op)))
+    (func.uses(extract.part).len() == 1 && extract.admits(func.ty(func.result(op)).shape()))
         .then(|| extract_in_place_of(op, extract))?
 }
 
@@ -65,7 +60,7 @@ fn insert_of_collapse(func: &Func, op: Op) -> Option<Rewrite> {
 fn insert_of_expand(func: &Func, op: Op) -> Option<Rewrite> {
     let insert = SliceOp::insert(func, op)?;
     let expand = func.defining_op(insert.part)?;
-    let source = unit_expansion(func, expand).filter(|&source| admits(func, &insert, source))?;
+    let source = unit_expansion(func, expand).filter(|&source| insert.admits(func.ty(source).shape()))?;
     rewrite(move |rw| {
         rw.keep_checks(expand);
         rw.set_operand(op, 0, source);

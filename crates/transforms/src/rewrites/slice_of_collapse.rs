@@ -36,14 +36,11 @@ fn sliced_collapse(func: &Func, op: Op) -> Option<(Op, Value, Reassociation)> {
 fn slice_off_units(func: &Func, op: Op) -> Option<Rewrite> {
     let (collapse, source, groups) = sliced_collapse(func, op)?;
     let shape = func.ty(source).shape();
-    let (mut reduced, mut regrouped): (Vec<Dim>, Reassociation) = (Vec::new(), Vec::new());
-    for group in &groups {
+    let (reduced, remaining) = regrouped(groups.iter().map(|group| {
         let extents = group.iter().map(|&dimension| shape[dimension]);
         let merges = extents.clone().filter(|&extent| extent != Some(1)).count() != 1;
-        let first = reduced.len();
-        reduced.extend(extents.filter(|&extent| merges || extent != Some(1)));
-        regrouped.push((first..reduced.len()).collect());
-    }
+        extents.filter(|&extent| merges || extent != Some(1)).collect()
+    }));
     if groups.is_empty() || reduced.len() == shape.len() {
         return None;
     }
@@ -51,10 +48,20 @@ fn slice_off_units(func: &Func, op: Op) -> Option<Rewrite> {
         rw.seek(collapse);
         let (whole, result) = (Slice::leading(rw.dims(source)), rw.ty(source).with_shape(&reduced));
         let sliced = rw.extract_slice_as(source, &whole, result);
-        let collapsed = collapse_unless_flat(rw, sliced, regrouped);
+        let collapsed = collapse_unless_flat(rw, sliced, remaining);
         rw.replace_with_cast(collapse, collapsed);
         rw.revisit(op);
     })
+}
+
+/// The shape made of these runs of extents, and the groups that collapse each run.
+fn regrouped(runs: impl Iterator<Item = Vec<Dim>>) -> (Vec<Dim>, Reassociation) {
+    let (mut shape, mut groups) = (Vec::new(), Reassociation::new());
+    for run in runs {
+        groups.push((shape.len()..shape.len() + run.len()).collect());
+        shape.extend(run);
+    }
+    (shape, groups)
 }
 
 fn collapse_unless_flat(b: &mut Builder, tensor: Value, groups: Reassociation) -> Value {
@@ -70,30 +77,15 @@ fn piece_together(func: &Func, op: Op, emit: fn(&Pieces, &mut Builder, Value) ->
     let looped = (0..groups.len()).filter(|&d| groups[d].len() > 1 && !extract.covers(func, d)).collect();
     rewrite(move |rw| {
         let pieces = Pieces { source, extents: rw.dims(source), groups, looped, extract };
-        let elem = rw.ty(source).elem();
         let stitched = if pieces.looped.is_empty() {
             pieces.piece(rw, &[]).0
         } else {
-            let dest = rw.empty(&pieces.extract.slice.sizes, elem);
+            let (sizes, elem) = (pieces.extract.reduced(&pieces.extract.slice.sizes), rw.ty(source).elem());
+            let dest = rw.empty(&sizes, elem);
             emit(&pieces, rw, dest)
         };
-        let reduced = collapse_unless_flat(rw, stitched, unit_groups(&pieces.extract.dropped));
-        rw.replace_with_cast(op, reduced);
+        rw.replace_with_cast(op, stitched);
     })
-}
-
-/// The groups of the `collapse_shape` that removes the `dropped` dimensions.
-fn unit_groups(dropped: &[bool]) -> Reassociation {
-    let mut groups: Reassociation = Vec::new();
-    for (dimension, &is_dropped) in dropped.iter().enumerate() {
-        match groups.last_mut() {
-            Some(group) if is_dropped => group.push(dimension),
-            Some(_) => groups.push(vec![dimension]),
-            None if is_dropped => {}
-            None => groups.push((0..=dimension).collect()),
-        }
-    }
-    groups
 }
 
 struct Pieces {
@@ -114,6 +106,8 @@ impl Pieces {
             if let [only] = group[..] {
                 (read.offsets[only], read.sizes[only], read.strides[only]) =
                     (offsets[d], sizes[d], strides[d]);
+            } else if self.extract.dropped[d] {
+                group.iter().for_each(|&dimension| read.sizes[dimension] = 1.into());
             }
         }
         for (&d, &position) in self.looped.iter().zip(positions) {
@@ -128,10 +122,16 @@ impl Pieces {
             }
             (write.offsets[d], write.sizes[d]) = (position.into(), 1.into());
         }
-        let tile = b.extract_slice(self.source, &read);
-        let tile = collapse_unless_flat(b, tile, self.groups.clone());
-        let declared = b.ty(tile).with_shape(&Mixed::shape(&write.sizes));
-        (b.cast(tile, &declared), write)
+        let kept = self.extract.reduced(&self.groups);
+        let shape = kept.iter().map(|group| group.iter().map(|&d| read.sizes[d].as_static()).collect());
+        let (shape, groups) = regrouped(shape);
+        let tile_type = b.ty(self.source).with_shape(&shape);
+        let tile = b.extract_slice_as(self.source, &read, tile_type);
+        let tile = collapse_unless_flat(b, tile, groups);
+        let place =
+            Slice::unit_stride(self.extract.reduced(&write.offsets), self.extract.reduced(&write.sizes));
+        let declared = b.ty(tile).with_shape(&Mixed::shape(&place.sizes));
+        (b.cast(tile, &declared), place)
     }
 
     fn in_nested_loops(&self, b: &mut Builder, dest: Value) -> Value {

@@ -44,6 +44,16 @@ impl SliceOp {
         (0..self.dropped.len()).filter(|&dimension| !self.dropped[dimension])
     }
 
+    /// Of one entry for each dimension of the whole, those of the part's dimensions.
+    pub fn reduced<T: Clone>(&self, entries: &[T]) -> Vec<T> {
+        self.kept().map(|dimension| entries[dimension].clone()).collect()
+    }
+
+    /// Whether the part could have this shape instead.
+    pub fn admits(&self, shape: &[Dim]) -> bool {
+        self.slice.split(&mut Vec::new()).dropped(shape).is_some()
+    }
+
     pub fn has_unit_strides(&self, func: &Func) -> bool {
         self.slice.strides.iter().all(|&stride| func.resolve(stride) == Mixed::Static(1))
     }
@@ -69,10 +79,11 @@ impl SliceOp {
 /// Whether the verifier takes these literals for a slice of a dimension of `extent`. A program that
 /// faults, or takes an empty slice, must not be rewritten to one that is rejected.
 pub(crate) fn verifies(offset: Dim, size: Dim, stride: Dim, extent: Dim) -> bool {
-    let inside = |position: i128| position >= 0 && extent.is_none_or(|extent| position < extent.into());
-    let last =
-        || Some(i128::from(offset?) + i128::from(size.filter(|&size| size > 0)? - 1) * i128::from(stride?));
-    offset.map(i128::from).is_none_or(inside) && last().is_none_or(inside)
+    let below_end = |position: i128| extent.is_none_or(|extent| position < extent.into());
+    let last = || Some(i128::from(offset?) + (i128::from(size?) - 1) * i128::from(stride?));
+    // MLIR holds even an empty slice's would-be last position to the extent.
+    offset.is_none_or(|offset| offset >= 0 && below_end(offset.into()))
+        && last().is_none_or(|last| (last >= 0 || size == Some(0)) && below_end(last))
 }
 
 /// Whether reshaping between `expanded` and its collapse by `groups` only adds or removes static ones.
