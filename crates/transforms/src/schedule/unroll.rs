@@ -9,8 +9,11 @@ use crate::nest::{Expr, Graph, Kind, gcd};
 
 /// The most lanes of one block, which bounds its code.
 const MAX_LANES: i64 = 256;
-/// The edge of a transposed cache tile.
-const TILE_EDGE_BYTES: i64 = 128;
+/// The edges of a transposed cache tile. Rows whose distance is a multiple of `CONFLICT_BYTES` fall in
+/// the same few cache sets, so a tile takes fewer of them.
+const LONG_EDGE_BYTES: i64 = 256;
+const SHORT_EDGE_BYTES: i64 = 64;
+const CONFLICT_BYTES: i64 = 1024;
 
 /// What the values of a nest look like along one loop.
 struct Shape {
@@ -21,6 +24,9 @@ struct Shape {
 }
 
 impl Shape {
+/// Twice as many running totals hide the latency of their update.
+fn doubled(self) -> Self { Self { unrolled: self.unrolled * if self.unrolled > self.register { 2 } else { 1 }, ..self } }
+
     fn along(graph: &Graph, nest: &Nest, var: Expr) -> Self {
         let mut nodes = nest.data(graph);
         nodes.retain(|&expr| graph.depends_on(expr, var));
@@ -153,7 +159,8 @@ impl Schedule<'_> {
         let ([inner_blocks, inner_lanes], columns_left) = nest.strip_mine(self.graph, inner, &edge.into());
         let (mut tiles, mut blocks) = (Vec::new(), Vec::new());
         for var in [across_blocks, inner_blocks] {
-            let size = TILE_EDGE_BYTES / REGISTER_BYTES;
+            let is_spread = |&load: &Expr| stride(self.graph, load, var).and_then(|stride| stride.as_constant()).is_some_and(|stride| stride == 0 || stride / edge % (CONFLICT_BYTES / bytes) != 0);
+let size = if nest.accesses(self.graph).iter().all(is_spread) { LONG_EDGE_BYTES } else { SHORT_EDGE_BYTES } / REGISTER_BYTES;
             if self.fixed_extent(var).is_some_and(|extent| extent <= 2 * size) {
                 blocks.push(var);
             } else {
@@ -213,20 +220,17 @@ impl Schedule<'_> {
             match (along.or(last(Order::Reduction).filter(|_| across.is_none())).filter(|_| is_free), across)
             {
                 (Some(var), _) => {
-                    let plan = (var, self.widths(var, &Shape::along(graph, &nest, var)));
+                    let shape = Shape::along(graph, &nest, var);
+let is_long = self.fixed_extent(var).is_some_and(|extent| extent >= 8 * shape.unrolled);
+let plan = (var, self.widths(var, &if is_long { shape.doubled() } else { shape }));
                     let moved = nest.loops.remove(nest.position(var));
                     nest.loops.push(moved);
                     Some(plan)
                 }
                 (None, Some(var)) => {
                     let var = in_row_strips(self.graph, &mut nest, var);
-                    // Twice the usual totals hide the latency of the update.
-                    let shape = Shape::along(self.graph, &nest, var);
-                    let doubled = Shape {
-                        unrolled: shape.unrolled * if shape.unrolled > shape.register { 2 } else { 1 },
-                        ..shape
-                    };
-                    Some((
+                    let doubled = Shape::along(self.graph, &nest, var).doubled();
+Some((
                         var,
                         self.widths(var, &doubled)
                             .into_iter()
