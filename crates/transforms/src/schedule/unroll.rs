@@ -24,8 +24,10 @@ struct Shape {
 }
 
 impl Shape {
-/// Twice as many running totals hide the latency of their update.
-fn doubled(self) -> Self { Self { unrolled: self.unrolled * if self.unrolled > self.register { 2 } else { 1 }, ..self } }
+    /// Twice as many running totals hide the latency of their update.
+    fn doubled(self) -> Self {
+        Self { unrolled: self.unrolled * if self.unrolled > self.register { 2 } else { 1 }, ..self }
+    }
 
     fn along(graph: &Graph, nest: &Nest, var: Expr) -> Self {
         let mut nodes = nest.data(graph);
@@ -159,8 +161,16 @@ impl Schedule<'_> {
         let ([inner_blocks, inner_lanes], columns_left) = nest.strip_mine(self.graph, inner, &edge.into());
         let (mut tiles, mut blocks) = (Vec::new(), Vec::new());
         for var in [across_blocks, inner_blocks] {
-            let is_spread = |&load: &Expr| stride(self.graph, load, var).and_then(|stride| stride.as_constant()).is_some_and(|stride| stride == 0 || stride / edge % (CONFLICT_BYTES / bytes) != 0);
-let size = if nest.accesses(self.graph).iter().all(is_spread) { LONG_EDGE_BYTES } else { SHORT_EDGE_BYTES } / REGISTER_BYTES;
+            let is_spread = |&load: &Expr| {
+                stride(self.graph, load, var)
+                    .and_then(|stride| stride.as_constant())
+                    .is_some_and(|stride| stride == 0 || stride / edge % (CONFLICT_BYTES / bytes) != 0)
+            };
+            let size = if nest.accesses(self.graph).iter().all(is_spread) {
+                LONG_EDGE_BYTES
+            } else {
+                SHORT_EDGE_BYTES
+            } / REGISTER_BYTES;
             if self.fixed_extent(var).is_some_and(|extent| extent <= 2 * size) {
                 blocks.push(var);
             } else {
@@ -221,8 +231,8 @@ let size = if nest.accesses(self.graph).iter().all(is_spread) { LONG_EDGE_BYTES 
             {
                 (Some(var), _) => {
                     let shape = Shape::along(graph, &nest, var);
-let is_long = self.fixed_extent(var).is_some_and(|extent| extent >= 8 * shape.unrolled);
-let plan = (var, self.widths(var, &if is_long { shape.doubled() } else { shape }));
+                    let is_long = self.fixed_extent(var).is_some_and(|extent| extent >= 8 * shape.unrolled);
+                    let plan = (var, self.widths(var, &if is_long { shape.doubled() } else { shape }));
                     let moved = nest.loops.remove(nest.position(var));
                     nest.loops.push(moved);
                     Some(plan)
@@ -230,7 +240,7 @@ let plan = (var, self.widths(var, &if is_long { shape.doubled() } else { shape }
                 (None, Some(var)) => {
                     let var = in_row_strips(self.graph, &mut nest, var);
                     let doubled = Shape::along(self.graph, &nest, var).doubled();
-Some((
+                    Some((
                         var,
                         self.widths(var, &doubled)
                             .into_iter()
