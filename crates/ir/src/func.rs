@@ -73,6 +73,8 @@ struct RegionData {
 pub struct Func {
     pub name: Arc<str>,
     pub public: bool,
+    /// Whether the program itself may call it. Only the outside is known never to pass one buffer twice.
+    pub is_called: bool,
     pub loc: Loc,
     pub attributes: Attributes,
     /// The types of the entry block's arguments, which a declaration lacks.
@@ -100,6 +102,7 @@ impl Func {
         Self {
             name: name.into(),
             public: false,
+            is_called: true,
             loc: Loc::default(),
             attributes: Vec::new(),
             param_types,

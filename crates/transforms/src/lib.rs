@@ -7,6 +7,7 @@ mod constants;
 mod contraction;
 mod fuse;
 mod legalize;
+mod memory;
 mod nest;
 mod options;
 mod passes;

@@ -6,7 +6,7 @@ use tensorlift_ir::ops::{ControlOp, MemRefOp};
 use tensorlift_ir::{Block, Builder, Func, Op, OpKind, Use, Value};
 
 use super::ties;
-use crate::prepare::{Access, access};
+use crate::memory::{Access, access};
 
 const STACK_BYTES_PER_BUFFER: i64 = 512;
 const STACK_BYTES_PER_FUNCTION: i64 = 4 << 10;

@@ -20,9 +20,7 @@ mod rewrite;
 mod ties;
 mod tiles;
 
-use rustc_hash::FxHashSet;
-use tensorlift_ir::ops::ControlOp;
-use tensorlift_ir::{Func, Item, Module, OpKind, Result};
+use tensorlift_ir::{Func, Item, Module, Result};
 
 use self::constants::Constants;
 use self::convention::Convention;
@@ -44,19 +42,13 @@ fn bufferize_module(module: &mut Module, entry: Option<&Entry>) -> Result<()> {
     if let Some(entry) = entry {
         convention::separate_internal_calls(module, entry);
     }
-    let ops = module.funcs().flat_map(|func| func.walk().into_iter().map(|op| func.kind(op)));
-    let called: FxHashSet<_> = ops
-        .filter_map(
-            |kind| if let OpKind::Control(ControlOp::Call(name)) = kind { Some(name.clone()) } else { None },
-        )
-        .collect();
     let mut constants = Constants::new(module);
     for item in &mut module.items {
         match item {
             Item::Func(func) if func.is_declaration() => convention::convert_signature(func),
             Item::Func(func) => {
                 let entry = entry.filter(|entry| *entry.name == *func.name);
-                overlap::order_user_ops(func, called.contains(&func.name));
+                overlap::order_user_ops(func);
                 bufferize_func(func, entry, &mut constants)?;
             }
             Item::Module(nested) => bufferize_module(nested, None)?,

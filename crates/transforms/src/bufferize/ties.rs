@@ -116,12 +116,6 @@ pub(super) fn inserted_slice(func: &Func, op: Op) -> Option<Slice> {
     }
 }
 
-/// Whether `slice` is sure to name no element twice, as a stride of zero would.
-pub(super) fn is_repeat_free(func: &Func, slice: &Slice) -> bool {
-    let moves = |stride: Mixed| func.resolve(stride).as_static().is_some_and(|stride| stride != 0);
-    slice.sizes.iter().zip(&slice.strides).all(|(&size, &stride)| size == Mixed::Static(1) || moves(stride))
-}
-
 /// Whether no two iterations reach the same element through `map`.
 pub(super) fn is_injective(map: &AffineMap) -> bool {
     (0..map.dims).all(|dim| map.results.contains(&AffineExpr::Dim(dim)))

@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use tensorlift_ir::ops::{IntPredicate, LinalgOp, MemRefOp, ScalarOp};
 use tensorlift_ir::{AffineExpr, Builder, Func, Mapping, Mixed, Op, OpKind, Slice, Value};
 
-use super::access::{Access, Memory, Part};
+use super::access::{Access, Part};
 use super::recognise::Contraction;
 use super::tiling::{Tile, Tiling};
+use crate::memory::{is_injective, may_alias, root};
 use crate::nest::{Expr, Graph, Poly, is_expression};
 
 /// How a loop of an elementwise op follows a loop of the contraction that is cut into tiles.
@@ -98,8 +99,7 @@ impl Loops<'_> {
 }
 
 impl Elementwise {
-    pub fn find(memory: &Memory, contraction: &Contraction, tiling: &Tiling, op: Op) -> Option<Self> {
-        let func = memory.func;
+    pub fn find(func: &Func, contraction: &Contraction, tiling: &Tiling, op: Op) -> Option<Self> {
         let form = func
             .structured(op)
             .filter(|form| form.is_parallel() && is_expression(func, func.region_block(op, 0)))?;
@@ -125,7 +125,7 @@ impl Elementwise {
             }
         }
 
-        let is_output = |memref: Value| memory.root(memref) == memory.root(contraction.operands[2]);
+        let is_output = |memref: Value| root(func, memref) == root(func, contraction.operands[2]);
         let (mut loops, mut agreed) = (Loops { func, graph, vars }, None);
         for &(memref, place) in touched.iter().filter(|(memref, _)| is_output(*memref)) {
             let indices = match place {
@@ -148,10 +148,10 @@ impl Elementwise {
             let is_apart = (0..map.dims)
                 .all(|own| followers[own].is_none() || map.results.contains(&AffineExpr::Dim(own)));
             let is_in_step = |&(memref, place): &(Value, Result<usize, Op>)| {
-                !memory.may_alias(memref, written)
+                !may_alias(func, memref, written)
                     || memref == written && place.is_ok_and(|at| form.maps[at] == *map)
             };
-            if !is_apart || memory.is_reinterpreted(written) || !touched.iter().all(is_in_step) {
+            if !is_apart || !is_injective(func, written) || !touched.iter().all(is_in_step) {
                 return None;
             }
         }

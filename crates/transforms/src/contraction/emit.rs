@@ -3,7 +3,6 @@
 use tensorlift_ir::ops::{Intrinsic, MemRefOp, Routine};
 use tensorlift_ir::{Builder, Func, Mixed};
 
-use super::access::Memory;
 use super::elementwise::{Elementwise, Slices};
 use super::neighbours::{Neighbours, Start};
 use super::plan::{Plan, Side};
@@ -11,28 +10,24 @@ use super::recognise::Contraction;
 use super::tiling::{Tile, Tiling};
 use super::view::View;
 use crate::Options;
+use crate::memory::{is_injective, may_alias, root};
 
 /// An input that several tiles would each copy is copied once instead, up to this size.
 const LARGEST_EARLY_COPY_BYTES: i64 = 4 << 20;
 
-pub(super) fn lower(
-    func: &mut Func,
-    contraction: &Contraction,
-    parameters_are_distinct: bool,
-    options: &Options,
-) {
-    let (memory, [left, right, output]) = (Memory { func, parameters_are_distinct }, contraction.operands);
+pub(super) fn lower(func: &mut Func, contraction: &Contraction, options: &Options) {
+    let [left, right, output] = contraction.operands;
     // The scheduler keeps the order of the writes, where that may matter.
-    if memory.is_reinterpreted(output)
-        || [left, right].iter().any(|&input| memory.root(input) == memory.root(output))
+    if !is_injective(func, output)
+        || [left, right].iter().any(|&input| root(func, input) == root(func, output))
     {
         return;
     }
-    let is_shared = [left, right].map(|input| memory.may_alias(input, output));
+    let is_shared = [left, right].map(|input| may_alias(func, input, output));
     let b = &mut Builder::before(func, contraction.op);
     let plan = Plan::new(b, contraction, is_shared);
     let tiling = Tiling::new(b, contraction, &plan, options.parallel_threshold);
-    let neighbours = Neighbours::find(&Memory { func: b, parameters_are_distinct }, contraction, &tiling);
+    let neighbours = Neighbours::find(b, contraction, &tiling);
     b.point.before = neighbours.epilogue.last().map(|elementwise| elementwise.op).or(b.point.before);
     let product =
         Product { contraction, plan: &plan, accumulate: !matches!(neighbours.start, Start::Zero(_)) };

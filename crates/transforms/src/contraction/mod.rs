@@ -13,9 +13,7 @@ mod recognise;
 mod tiling;
 mod view;
 
-use rustc_hash::FxHashSet;
-use tensorlift_ir::ops::ControlOp;
-use tensorlift_ir::{Func, Module, Op, OpKind};
+use tensorlift_ir::{Func, Module, Op};
 
 use self::recognise::Contraction;
 use crate::Options;
@@ -26,22 +24,9 @@ pub(crate) fn is_contraction(func: &Func, op: Op) -> bool {
 }
 
 pub(crate) fn run(module: &mut Module, options: &Options) {
-    let mut called = FxHashSet::default();
-    let mut found = Vec::new();
     for func in module.bodies_mut() {
-        let mut ops = func.walk();
-        for &op in &ops {
-            if let OpKind::Control(ControlOp::Call(name)) = func.kind(op) {
-                called.insert(name.clone());
-            }
-        }
-        ops.retain(|&op| is_contraction(func, op));
-        found.push((func, ops));
-    }
-    for (func, ops) in found {
-        for op in ops {
-            let contraction = Contraction::recognise(func, op).expect("it was recognised above");
-            emit::lower(func, &contraction, !called.contains(&func.name), options);
-        }
+        let contractions: Vec<Contraction> =
+            func.walk().into_iter().filter_map(|op| Contraction::recognise(func, op)).collect();
+        contractions.iter().for_each(|contraction| emit::lower(func, contraction, options));
     }
 }

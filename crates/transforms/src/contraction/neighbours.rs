@@ -3,10 +3,11 @@
 use tensorlift_ir::ops::MemRefOp;
 use tensorlift_ir::{Effects, Func, Op, OpKind, Scalar, Value, ValueDef};
 
-use super::access::{Access, Memory, Part};
+use super::access::{Access, Part, accesses, conflict};
 use super::elementwise::Elementwise;
 use super::recognise::Contraction;
 use super::tiling::Tiling;
+use crate::memory::may_alias;
 
 /// How many ops on memory are searched in each direction, which keeps the pass linear.
 const WINDOW: usize = 32;
@@ -30,7 +31,7 @@ pub(super) struct Neighbours {
 }
 
 struct Search<'s> {
-    memory: &'s Memory<'s>,
+    func: &'s Func,
     contraction: &'s Contraction,
     tiling: &'s Tiling,
     /// What the ops that have joined the tile loop touch.
@@ -38,16 +39,16 @@ struct Search<'s> {
 }
 
 impl Neighbours {
-    pub fn find(memory: &Memory, contraction: &Contraction, tiling: &Tiling) -> Self {
+    pub fn find(func: &Func, contraction: &Contraction, tiling: &Tiling) -> Self {
         let [left, right, output] = contraction.operands;
-        let mut dimensions = contraction.indices[2].iter().zip(memory.func.ty(output).shape());
+        let mut dimensions = contraction.indices[2].iter().zip(func.ty(output).shape());
         let is_whole = dimensions.all(|(index, &extent)| index.as_dim().is_some() || extent == Some(1));
-        if !is_whole || memory.may_alias(left, output) || memory.may_alias(right, output) {
+        if !is_whole || may_alias(func, left, output) || may_alias(func, right, output) {
             return Self::default();
         }
         let [left, right] = [left, right].map(|memref| Access { memref, writes: false, part: Part::Any });
         let joined = vec![left, right, Access { memref: output, writes: true, part: Part::Tile }];
-        let mut search = Search { memory, contraction, tiling, joined };
+        let mut search = Search { func, contraction, tiling, joined };
         let mut neighbours = Self { start: search.start().unwrap_or_default(), ..Self::default() };
         search.epilogue(&mut neighbours);
         neighbours
@@ -56,31 +57,31 @@ impl Neighbours {
 
 impl<'s> Search<'s> {
     fn window(&self, step: fn(&Func, Op) -> Option<Op>) -> impl Iterator<Item = Op> + use<'s> {
-        let func = self.memory.func;
+        let func = self.func;
         let ops = std::iter::successors(step(func, self.contraction.op), move |&op| step(func, op));
         ops.filter(|&op| func.effects(op) >= Effects::Reads).take(WINDOW)
     }
 
     fn joinable(&self, op: Op) -> Option<Elementwise> {
-        Elementwise::find(self.memory, self.contraction, self.tiling, op)
-            .filter(|elementwise| !self.memory.conflict(&elementwise.accesses, &self.joined))
+        Elementwise::find(self.func, self.contraction, self.tiling, op)
+            .filter(|elementwise| !conflict(self.func, &elementwise.accesses, &self.joined))
     }
 
     fn start(&mut self) -> Option<Start> {
-        let (func, output) = (self.memory.func, self.contraction.operands[2]);
+        let (func, output) = (self.func, self.contraction.operands[2]);
         let mut passed = Vec::new();
         for op in self.window(Func::previous_op) {
             if func.results(op) == [output] {
                 return (*func.kind(op) == (MemRefOp::Alloc { zeroed: true }).into())
                     .then_some(Start::Zero(op));
             }
-            let accesses = self.memory.accesses(op)?;
-            if !accesses.iter().any(|access| self.memory.may_alias(access.memref, output)) {
+            let accesses = accesses(self.func, op)?;
+            if !accesses.iter().any(|access| may_alias(self.func, access.memref, output)) {
                 passed.extend(accesses);
             } else if fills_with_zeros(func, op, output) {
                 return Some(Start::Zero(op));
             } else {
-                let elementwise = self.joinable(op).filter(|_| !self.memory.conflict(&accesses, &passed))?;
+                let elementwise = self.joinable(op).filter(|_| !conflict(self.func, &accesses, &passed))?;
                 self.joined.extend_from_slice(&elementwise.accesses);
                 return Some(Start::Written(elementwise));
             }
@@ -91,16 +92,14 @@ impl<'s> Search<'s> {
     fn epilogue(&mut self, neighbours: &mut Neighbours) {
         let mut pending = Vec::new();
         for op in self.window(Func::next_op) {
-            if matches!(self.memory.func.kind(op), OpKind::MemRef(MemRefOp::Dealloc { .. })) {
+            if matches!(self.func.kind(op), OpKind::MemRef(MemRefOp::Dealloc { .. })) {
                 pending.push(op);
             } else if let Some(elementwise) = self.joinable(op) {
                 self.joined.extend_from_slice(&elementwise.accesses);
                 neighbours.epilogue.push(elementwise);
                 neighbours.deallocations.append(&mut pending);
-            } else if self
-                .memory
-                .accesses(op)
-                .is_none_or(|accesses| self.memory.conflict(&accesses, &self.joined))
+            } else if accesses(self.func, op)
+                .is_none_or(|accesses| conflict(self.func, &accesses, &self.joined))
             {
                 break;
             }

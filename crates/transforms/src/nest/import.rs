@@ -10,6 +10,7 @@ use tensorlift_ir::ops::{
 use tensorlift_ir::{AffineExpr, AffineOperator, Block, Elem, Func, Mixed, Op, OpKind, SliceSpec, Value};
 
 use super::{EXACT, Expr, Graph, Kind, Poly, Property};
+use crate::prepare::extents::{Extent, Formula, queried};
 
 /// How far definitions outside the loops are followed. Past it a value is opaque, which costs only proofs.
 const LOOK_BACK: usize = 48;
@@ -33,7 +34,7 @@ pub(crate) fn is_expression(func: &Func, block: Block) -> bool {
                     OpKind::Tensor(TensorOp::Extract) | OpKind::MemRef(MemRefOp::Load) => true,
                     OpKind::Scf(ScfOp::If) => func.results(op).len() == 1,
                     OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim) => {
-                        asked_extent(func, op).is_some()
+                        queried(func, op).is_some()
                     }
                     OpKind::Constant(_)
                     | OpKind::Yield
@@ -43,13 +44,6 @@ pub(crate) fn is_expression(func: &Func, block: Block) -> bool {
                     kind => matches!(kind, OpKind::Control(ControlOp::Assert(_))),
                 }
         })
-}
-
-fn asked_extent(func: &Func, op: Op) -> Option<(Value, usize)> {
-    let (OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim)) = func.kind(op) else { return None };
-    let (shaped, dimension) =
-        (func.operand(op, 0), usize::try_from(func.constant_int(func.operand(op, 1))?).ok()?);
-    (dimension < func.ty(shaped).rank()).then_some((shaped, dimension))
 }
 
 /// Reads bodies. Implementors say what an element of a tensor or memref is.
@@ -179,7 +173,7 @@ impl Graph {
     /// Arithmetic on extents is followed as long as it provably does not wrap, so that shapes compare.
     fn look_through(&mut self, func: &Func, op: Op, depth: usize) -> Option<Expr> {
         use ScalarOp::*;
-        if let Some((shaped, dimension)) = asked_extent(func, op) {
+        if let Some((shaped, dimension)) = queried(func, op) {
             let extent = self.extent_within(func, shaped, dimension, depth);
             return Some(self.index(&extent));
         }
@@ -249,41 +243,16 @@ impl Graph {
     }
 
     fn derive_extent(&mut self, func: &Func, shaped: Value, dimension: usize, depth: usize) -> Option<Poly> {
-        use {MemRefOp as M, OpKind::MemRef, OpKind::Tensor, TensorOp as T};
-        let (op, kind) = func.producer(shaped)?;
-        let shape = func.ty(shaped).shape();
-        let size = match kind {
-            Tensor(T::Empty) | MemRef(M::Alloc { .. } | M::Alloca { .. }) => {
-                func.mixed(op, [shape])[0][dimension]
-            }
-            Tensor(T::ExpandShape { output_shape, .. }) | MemRef(M::ExpandShape { output_shape, .. }) => {
-                func.mixed(op, [output_shape])[0][dimension]
-            }
-            Tensor(T::ExtractSlice(spec)) | MemRef(M::Subview(spec)) => {
-                let sizes = func.slice(op, spec).sizes.into_iter().zip(spec.dropped(shape)?);
-                sizes.filter(|(_, dropped)| !dropped).nth(dimension)?.0
-            }
-            Tensor(T::CollapseShape(groups)) | MemRef(M::CollapseShape(groups)) => {
-                let extents = groups[dimension]
-                    .iter()
-                    .map(|&part| self.extent_within(func, func.operand(op, 0), part, depth));
-                return extents.reduce(|product, extent| &product * &extent);
-            }
-            _ => {
-                let like = match kind {
-                    Tensor(T::Cast) | MemRef(M::Cast) => func.operand(op, 0),
-                    Tensor(T::InsertSlice(_) | T::Insert) => func.operand(op, 1),
-                    OpKind::Linalg(LinalgOp::Structured(_)) => *func
-                        .ins_outs(op)
-                        .1
-                        .get(func.results(op).iter().position(|&result| result == shaped)?)?,
-                    _ => return None,
-                };
-                return (func.ty(like).rank() == shape.len())
-                    .then(|| self.extent_within(func, like, dimension, depth));
-            }
+        let mut poly = |extent: &Extent| match *extent {
+            Extent::Given(size) => self.mixed_within(func, size, depth),
+            Extent::Of(shaped, dimension) => self.extent_within(func, shaped, dimension, depth),
         };
-        Some(self.mixed_within(func, size, depth))
+        Some(match Formula::new(func, shaped, dimension)? {
+            Formula::Sum(terms) => terms.iter().fold(0.into(), |sum, term| &sum + &poly(term)),
+            Formula::Product(factors) => {
+                factors.iter().fold(1.into(), |product, factor| &product * &poly(factor))
+            }
+        })
     }
 
     /// The extent of each loop of a structured op. Outputs are asked first, as fusion never removes them.

@@ -50,7 +50,7 @@ impl Extent {
 }
 
 /// The value and the dimension that a `dim` op asks about, when that is a valid constant.
-pub(super) fn queried(func: &Func, op: Op) -> Option<(Value, usize)> {
+pub(crate) fn queried(func: &Func, op: Op) -> Option<(Value, usize)> {
     let (OpKind::Tensor(TensorOp::Dim) | OpKind::MemRef(MemRefOp::Dim)) = func.kind(op) else { return None };
     let (shaped, dimension) = (func.operand(op, 0), func.constant_int(func.operand(op, 1))?);
     (0..func.ty(shaped).rank() as i64).contains(&dimension).then_some((shaped, dimension as usize))
@@ -142,7 +142,7 @@ fn carried(func: &Func, shaped: Value, dimension: usize) -> Option<Extent> {
 }
 
 /// An extent in terms of the operands of the op that defines it.
-pub(super) enum Formula {
+pub(crate) enum Formula {
     Sum(SmallVec<[Extent; 1]>),
     Product(Vec<Extent>),
 }

@@ -1,65 +1,10 @@
-//! What ops do to memrefs, and the claims about buffers that a program's text cannot be trusted with.
+//! The claims about buffers that a program's text cannot be trusted with.
 
 use rustc_hash::FxHashSet;
-use tensorlift_ir::ops::{BufferizationOp, ControlOp, External, Intrinsic, MemRefOp, VectorOp};
-use tensorlift_ir::{Builder, Func, Item, Module, OpKind, Scalar, Use, Value};
+use tensorlift_ir::ops::{BufferizationOp, MemRefOp};
+use tensorlift_ir::{Builder, Func, Item, Module, OpKind, Scalar, Value};
 
-/// What an op does with a memref operand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
-    /// It looks at no element.
-    None,
-    Read,
-    Write,
-    /// Its first result is a view of the same allocation.
-    View,
-    /// It hands the memref to a region, a function or a caller.
-    Escape,
-}
-
-pub(crate) fn access(func: &Func, user: Use) -> Access {
-    use {BufferizationOp as B, MemRefOp as M, OpKind::*, VectorOp as V};
-    let writes_if = |writes: bool| if writes { Access::Write } else { Access::Read };
-    match func.kind(user.op) {
-        MemRef(M::Dim | M::Rank | M::Prefetch { .. } | M::Dealloc { .. }) => Access::None,
-        MemRef(M::Load) | Vector(V::Load | V::TransferRead(_)) | Bufferization(B::ToTensor { .. }) => {
-            Access::Read
-        }
-        MemRef(M::Store) | Vector(_) | Bufferization(B::MaterializeInDestination) => Access::Write,
-        MemRef(M::Reshape) if user.index == 1 => Access::Read,
-        MemRef(M::Copy) => writes_if(user.index == 1),
-        MemRef(_) | Intrinsic(self::Intrinsic::Storage) => Access::View,
-        Linalg(_) => writes_if(user.index >= func.structured(user.op).map_or(1, |form| form.input_count)),
-        Intrinsic(_) => writes_if(user.index + 1 == func.operands(user.op).len()),
-        Control(ControlOp::Call(name))
-            if matches!(External::named(name), Some(External::PrintMemRef { .. })) =>
-        {
-            Access::Read
-        }
-        _ => Access::Escape,
-    }
-}
-
-/// The memref that `memref` is a view of.
-pub(crate) fn viewed(func: &Func, memref: Value) -> Option<Value> {
-    let op = func.defining_op(memref)?;
-    let source = *func.operands(op).first()?;
-    (func.ty(source).is_memref() && access(func, Use { op, index: 0 }) == Access::View).then_some(source)
-}
-
-/// The uses of `memref` and of all its views.
-fn accesses(func: &Func, memref: Value) -> Vec<(Use, Access)> {
-    let (mut found, mut pending) = (Vec::new(), vec![memref]);
-    while let Some(view) = pending.pop() {
-        for &user in func.uses(view) {
-            match access(func, user) {
-                Access::View => pending.push(func.result(user.op)),
-                other => found.push((user, other)),
-            }
-        }
-    }
-    found
-}
+use crate::memory::{Access, accesses};
 
 fn escapes(func: &Func, memref: Value) -> bool {
     accesses(func, memref).iter().any(|(_, access)| *access == Access::Escape)

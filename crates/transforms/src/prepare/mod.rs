@@ -27,7 +27,6 @@ pub(crate) use checks::insert_for as insert_checks_for;
 pub use decompose::{decompose_concat, decompose_gather, decompose_pack, decompose_pad, decompose_scatter};
 pub use extents::resolve_dims;
 pub use fold::{canonical_patterns, fold_empty, folds};
-pub(crate) use memory::{Access, access, viewed};
 pub use numbering::cse;
 pub(crate) use numbering::cse_heard_by;
 
@@ -129,7 +128,8 @@ fn prepare_module(module: &mut Module) -> Result<()> {
         if checks::guard_divisions(func) {
             simplify(func)?;
         }
-        parallel::serialize_unproved(func, used.contains(&func.name));
+        func.is_called = used.contains(&func.name);
+        parallel::serialize_unproved(func);
         Ok(())
     })
 }

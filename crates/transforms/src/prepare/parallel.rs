@@ -1,22 +1,19 @@
 //! Keeps a program's own `scf.parallel` or `scf.forall` only where no iteration can see another's writes.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
-use tensorlift_ir::ops::{BufferizationOp, MemRefOp, ScalarOp, ScfOp, TensorOp, VectorOp};
+use tensorlift_ir::ops::{MemRefOp, ScalarOp, ScfOp, TensorOp, VectorOp};
 use tensorlift_ir::{Builder, Effects, Func, Mixed, Op, OpKind, Slice, Use, Value};
 
 use super::bounds::{Linear, Prover, loop_bounds};
 use super::build::{loop_nest, move_body};
 use super::extents::Extent;
-use super::memory::{Access, access, viewed};
+use crate::memory::{Access, Allocation, access, is_injective, viewed};
 
-/// Turns the loops that are not provably independent into `scf.for`. The memref parameters of a function
-/// that `is_called` from the program may alias anything.
-pub(super) fn serialize_unproved(func: &mut Func, is_called: bool) {
+/// Turns the loops that are not provably independent into `scf.for`.
+pub(super) fn serialize_unproved(func: &mut Func) {
     for op in func.walk() {
         if matches!(func.kind(op), OpKind::Scf(ScfOp::Parallel | ScfOp::Forall(_)))
-            && (Loop { func, op, is_called }).prove_independent().is_none()
+            && (Loop { func, op }).prove_independent().is_none()
         {
             serialize(func, op);
         }
@@ -44,13 +41,6 @@ fn serialize(func: &mut Func, op: Op) {
     func.replace(op, &results);
 }
 
-/// Memory that no other `Root` overlaps.
-#[derive(PartialEq, Eq, Hash)]
-enum Root {
-    Value(Value),
-    Global(Arc<str>),
-}
-
 /// The part of an array from outside the loop that one op reaches; `None` is any part.
 struct Touch {
     array: Value,
@@ -61,13 +51,12 @@ struct Touch {
 struct Loop<'f> {
     func: &'f Func,
     op: Op,
-    is_called: bool,
 }
 
 impl Loop<'_> {
     fn prove_independent(&self) -> Option<()> {
         let func = self.func;
-        let mut touches: FxHashMap<Option<Root>, Vec<Touch>> = FxHashMap::default();
+        let mut touches: FxHashMap<Option<Allocation>, Vec<Touch>> = FxHashMap::default();
         for op in func.walk_regions(func.regions(self.op)) {
             let is_visible =
                 matches!(func.kind(op), OpKind::Control(_)) && func.effects(op) == Effects::Writes;
@@ -84,8 +73,9 @@ impl Loop<'_> {
                     Access::Escape => return None,
                     access => access == Access::Write,
                 };
-                let root = self.root(memref);
-                if !matches!(root, Some(Root::Value(private)) if func.is_defined_inside(private, self.op)) {
+                let root = Allocation::of(func, memref);
+                if !matches!(root, Some(Allocation::Value(private)) if func.is_defined_inside(private, self.op))
+                {
                     touches.entry(root).or_default().push(self.touch(Use { op, index }, writes));
                 }
             }
@@ -107,7 +97,7 @@ impl Loop<'_> {
             let array = touches[0].array;
             let windows = touches.iter().map(|touch| touch.window.as_ref().filter(|_| touch.array == array));
             let windows: Vec<&Slice> = windows.collect::<Option<_>>()?;
-            self.is_injective(array).then_some(())?;
+            (func.ty(array).is_tensor() || is_injective(func, array)).then_some(())?;
             for (&position, &[lower, upper, step]) in positions.iter().zip(&bounds) {
                 let runs_once = func
                     .resolve(step)
@@ -118,34 +108,6 @@ impl Loop<'_> {
             }
         }
         Some(())
-    }
-
-    fn root(&self, memref: Value) -> Option<Root> {
-        let func = self.func;
-        let base = std::iter::successors(Some(memref), |&view| viewed(func, view)).last()?;
-        match func.producer(base) {
-            Some((_, OpKind::MemRef(MemRefOp::GetGlobal(name)))) => Some(Root::Global(name.clone())),
-            Some((_, OpKind::MemRef(_) | OpKind::Bufferization(BufferizationOp::ToBuffer { .. }))) => {
-                Some(Root::Value(base))
-            }
-            _ => (!self.is_called && func.params().contains(&base)).then_some(Root::Value(base)),
-        }
-    }
-
-    /// Whether different indices of `array` are different elements.
-    fn is_injective(&self, array: Value) -> bool {
-        let func = self.func;
-        let is_moving = |stride: &Mixed| func.resolve(*stride).as_static().is_some_and(|stride| stride != 0);
-        func.ty(array).explicit_layout().is_none()
-            || std::iter::successors(Some(array), |&view| viewed(func, view)).all(|view| {
-                match func.producer(view) {
-                    Some((op, OpKind::MemRef(MemRefOp::Subview(spec)))) => {
-                        func.slice(op, spec).strides.iter().all(is_moving)
-                    }
-                    Some((_, OpKind::MemRef(MemRefOp::ReinterpretCast(_)))) => false,
-                    _ => self.root(view).is_some(),
-                }
-            })
     }
 
     /// Follows the memref that `user` reads or writes through the views that the loop takes of it.

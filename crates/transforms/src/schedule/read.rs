@@ -2,10 +2,11 @@
 
 use tensorlift_ir::limits::MAX_EXTENT;
 use tensorlift_ir::ops::{Intrinsic, LinalgOp, MemRefOp, ScfOp};
-use tensorlift_ir::{AffineExpr, Func, Op, OpKind, TypeKind, Value};
+use tensorlift_ir::{AffineExpr, Func, Op, OpKind, TypeKind, Use, Value};
 
 use super::nest::{Loop, Nest, Order, Store, stride};
 use crate::bufferize::ORDERED;
+use crate::memory::{Access, accesses, may_alias, sources, viewed};
 use crate::nest::{Expr, Graph, Kind, Poly, Property, Reader, Source, Substitution, is_expression};
 
 /// `None` leaves the op to be lowered as it is written.
@@ -51,56 +52,26 @@ fn reads_only_targets(func: &Func, graph: &Graph, nest: &Nest) -> bool {
 }
 
 pub(super) fn are_disjoint(func: &Func, one: Source, other: Source) -> bool {
-    let (Source::Storage(one), Source::Storage(other)) = (one, other) else { return one != other };
-    let is_known = |buffer: Value| match func.producer(buffer) {
-        Some((_, kind)) => matches!(
-            kind,
-            OpKind::MemRef(MemRefOp::Alloc { .. } | MemRefOp::Alloca { .. } | MemRefOp::GetGlobal(_))
-        ),
-        // A caller within the program could pass one buffer twice.
-        None => func.public && func.defining_block(buffer) == Some(func.entry()),
-    };
-    let global = |buffer: Value| {
-        func.producer(buffer)
-            .map(|(_, kind)| kind)
-            .filter(|kind| matches!(kind, OpKind::MemRef(MemRefOp::GetGlobal(_))))
-    };
-    one != other
-        && is_known(one)
-        && is_known(other)
-        && (global(one).is_none() || global(one) != global(other))
-}
-
-fn viewed(func: &Func, op: Op) -> Option<Value> {
-    use MemRefOp::*;
-    let is_view = matches!(
-        func.kind(op),
-        OpKind::MemRef(
-            Subview(_) | Cast | ExpandShape { .. } | CollapseShape(_) | Transpose { .. } | ReinterpretCast(_)
-        ) | OpKind::Intrinsic(Intrinsic::Storage)
-    );
-    is_view.then(|| func.operand(op, 0))
+    if let (Source::Storage(one), Source::Storage(other)) = (one, other) {
+        !may_alias(func, one, other)
+    } else {
+        one != other
+    }
 }
 
 /// Whether `buffer` is an allocation that is written before it is read, and that only `ops` touch.
 pub(super) fn is_private(func: &Func, buffer: Value, ops: &[Op]) -> bool {
-    let mut views = vec![buffer];
-    while let Some(view) = views.pop() {
-        for user in func.uses(view).iter().map(|used| used.op) {
-            if viewed(func, user).is_some() {
-                views.push(func.result(user));
-            } else if !matches!(func.kind(user), OpKind::MemRef(MemRefOp::Dealloc { .. } | MemRefOp::Dim))
-                && !func.ancestors(user).any(|op| ops.contains(&op))
-            {
-                return false;
-            }
-        }
-    }
+    let is_inside = |(used, access): (Use, Access)| {
+        access == Access::None || func.ancestors(used.op).any(|op| ops.contains(&op))
+    };
     // In a loop, an outer allocation could carry values from one iteration to the next.
-    func.producer(buffer).is_some_and(|(op, kind)| {
-        matches!(kind, OpKind::MemRef(MemRefOp::Alloc { zeroed: false } | MemRefOp::Alloca { zeroed: false }))
-            && func.block_of(op) == func.block_of(ops[0])
-    })
+    accesses(func, buffer).into_iter().all(is_inside)
+        && func.producer(buffer).is_some_and(|(op, kind)| {
+            matches!(
+                kind,
+                OpKind::MemRef(MemRefOp::Alloc { zeroed: false } | MemRefOp::Alloca { zeroed: false })
+            ) && func.block_of(op) == func.block_of(ops[0])
+        })
 }
 
 struct NestReader<'f, 'g> {
@@ -125,9 +96,7 @@ impl<'f> Reader<'f> for NestReader<'f, '_> {
 
     fn element(&mut self, memref: Value, indices: &[Poly]) -> Expr {
         let func = self.func;
-        let parents = std::iter::successors(Some(memref), |&view| viewed(func, func.defining_op(view)?));
-        let buffer = parents
-            .take(MAX_VIEWS)
+        let buffer = sources(func, memref)
             .filter(|&view| func.ty(view).kind() == TypeKind::MemRef)
             .last()
             .unwrap_or(memref);
@@ -166,7 +135,9 @@ impl NestReader<'_, '_> {
 
     fn address_in_source(&mut self, view: Op, indices: &[Poly], depth: usize) -> Option<Poly> {
         let func = self.func;
-        let (source, OpKind::MemRef(kind)) = (viewed(func, view)?, func.kind(view)) else { return None };
+        let (source, OpKind::MemRef(kind)) = (viewed(func, func.result(view))?, func.kind(view)) else {
+            return None;
+        };
         let source_indices = match kind {
             MemRefOp::Cast
                 if func.ty(source).rank() == indices.len()
@@ -279,7 +250,7 @@ impl NestReader<'_, '_> {
         let prelude: Vec<Op> = func
             .ops(body)
             .take_while(|&inner| inner != statement)
-            .filter(|&inner| viewed(func, inner).is_none())
+            .filter(|&inner| !matches!(func.results(inner), &[result] if viewed(func, result).is_some()))
             .take(MAX_PRELUDE + 1)
             .collect();
         let is_scalar = |&inner: &Op| {

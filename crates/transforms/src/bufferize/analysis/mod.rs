@@ -22,7 +22,7 @@ use super::facts::Facts;
 use super::plan::{Plan, Renewal};
 use super::ties;
 use super::tiles::Geometry;
-use crate::prepare::{Access, access};
+use crate::memory::{Access, access};
 
 /// Past this many tenants, uses or nested slices, a copy is made without a closer look.
 const SEARCH_LIMIT: usize = 64;

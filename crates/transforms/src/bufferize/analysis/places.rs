@@ -4,7 +4,6 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use tensorlift_ir::{Block, Func, Slice, Value};
 
-use crate::bufferize::ties;
 use crate::bufferize::tiles::Geometry;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +82,7 @@ impl Places {
     pub fn is_repeat_free(&self, func: &Func, place: Place) -> bool {
         self.ancestors(place)
             .filter_map(|node| self.nodes[node].parent.as_ref())
-            .all(|(_, slice)| ties::is_repeat_free(func, slice))
+            .all(|(_, slice)| crate::memory::is_repeat_free(func, slice))
     }
 
     pub fn relation(&self, geometry: Geometry, first: Place, second: Place) -> Relation<'_> {

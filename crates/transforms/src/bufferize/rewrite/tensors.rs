@@ -58,7 +58,7 @@ impl Rewriter<'_> {
                 if !self.plan.settled.contains(op) {
                     let target = subview(b, op, &spec, operands[1], operands[0]);
                     let (copy, is_independent) =
-                        (b.copy(operands[0], target), ties::is_repeat_free(b, &b.slice(op, &spec)));
+                        (b.copy(operands[0], target), crate::memory::is_repeat_free(b, &b.slice(op, &spec)));
                     mark_unless(b.func, copy, is_independent);
                 }
                 operands[1]
