@@ -22,7 +22,7 @@ pub type LoopBody = unsafe extern "C" fn(&mut Context, captures: *const u8, begi
 pub struct CallOptions<'a> {
     /// The most threads to use, the calling one included. 0 stands for one per core.
     pub threads: usize,
-    /// Receives what the program prints. With `None`, it is dropped.
+    /// Receives what the program prints, and must not panic. With `None`, it is dropped.
     pub print: Option<&'a mut (dyn FnMut(&str) + Send)>,
     /// For profiled code: the time of each section is added to its entry.
     pub profile: &'a mut [Duration],

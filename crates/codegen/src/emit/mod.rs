@@ -81,7 +81,7 @@ impl<'f> Emitter<'f> {
             scopes: vec![Scope::default()],
             fault_exit: None,
             levels: SecondaryMap::new(),
-            available: FxHashMap::default(),
+            available: FxHashMap::with_capacity_and_hasher(200, Default::default()),
             shuffle_masks: FxHashMap::default(),
             counters: FxHashMap::default(),
             register_stores: Vec::new(),

@@ -9,16 +9,14 @@ use tensorlift_ir::ops::{ControlOp, External, Intrinsic};
 use tensorlift_ir::{Error, Op, OpKind, Result, Value};
 use tensorlift_runtime::Context;
 
+use super::limits::admit;
 use super::{Callee, Lowered, Lowering, Message, word_count};
 use crate::emit::{Address, Reg};
 
 impl Lowering<'_, '_> {
     pub(super) fn function_body(&mut self, arguments: Reg, results: Reg) -> Result<()> {
         let (func, ops) = (self.func, self.func.walk());
-        let values = ops.iter().flat_map(|&op| func.results(op)).chain(func.params());
-        if func.blocks(func.body()).len() > 1 || values.into_iter().any(|&value| func.ty(value).is_tensor()) {
-            return Err(Error::new(func.loc, format!("@{} is not at the last stage", func.name)));
-        }
+        admit(func, &ops)?;
         self.choose_outlining(ops.len());
         self.load_words(func.params(), arguments);
         let returned = self.block(func.entry())?;

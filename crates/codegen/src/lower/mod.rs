@@ -3,6 +3,7 @@
 mod call;
 mod control;
 mod fault;
+mod limits;
 mod memory;
 mod outline;
 mod parallel;

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{InstBuilder, Opcode};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tensorlift_ir::ops::{ControlOp, Intrinsic, MemRefOp, VectorOp};
 use tensorlift_ir::{Op, OpKind, Result, Value};
-use tensorlift_runtime::Context;
+use tensorlift_runtime::{Context, Guard};
 
 use super::outline::{Frame, Part};
 use super::{Callee, Lowered, Lowering, Message};
@@ -86,9 +86,9 @@ impl Lowering<'_, '_> {
         let mut passed_over: FxHashSet<Reg> =
             reads.flat_map(|&op| func.operands(op)).filter_map(base).collect();
         let mut streaming = Streaming::default();
+        let least_bytes = if Guard::current().is_some() { 0 } else { MIN_STREAMING_BYTES };
         for &input in inputs.iter().filter(|&&input| func.ty(input).is_memref()) {
-            let (memref, least) =
-                (self.memref(input), MIN_STREAMING_BYTES / func.ty(input).elem().bytes() as i64);
+            let (memref, least) = (self.memref(input), least_bytes / func.ty(input).elem().bytes() as i64);
             if self.e.literal(memref.length).is_none_or(|length| length >= least)
                 && passed_over.insert(memref.base)
                 && let Some(conditions) =

@@ -1,6 +1,7 @@
 //! Any rearrangement of lanes, as few two-register shuffles in forms that are single instructions.
 
 use std::array;
+use std::sync::LazyLock;
 
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::I8X16;
@@ -17,7 +18,7 @@ type PartialMask = [Option<u8>; 16];
 
 /// The mask whose lane `i`, of `width` bytes, is lane `source(i)`.
 fn lane_mask(width: usize, source: impl Fn(usize) -> usize) -> Mask {
-    array::from_fn(|byte| (source(byte / width) * width + byte % width) as u8)
+    array::from_fn(|byte| (source(byte >> width.trailing_zeros()) * width + (byte & (width - 1))) as u8)
 }
 
 /// Alternates between the lanes of the low (0) or high (1) halves of two registers.
@@ -26,16 +27,24 @@ fn interleave_mask(width: usize, half: usize) -> Mask {
     lane_mask(width, |lane| lane % 2 * lanes + half * lanes / 2 + lane / 2)
 }
 
+/// Each lane width, with 0 and 1.
+fn forms() -> impl Iterator<Item = (usize, usize)> {
+    [8, 4, 2, 1].into_iter().flat_map(|width| [(width, 0), (width, 1)])
+}
+
 /// A mask that agrees with `wanted` and that Cranelift turns into one instruction.
 fn single_instruction(wanted: &PartialMask, is_x86: bool) -> Option<Mask> {
+    static INTERLEAVES: LazyLock<Vec<Mask>> =
+        LazyLock::new(|| forms().map(|(width, half)| interleave_mask(width, half)).collect());
     let fits =
         |mask: &Mask| mask.iter().zip(wanted).all(|(&byte, wanted)| wanted.is_none_or(|at| at == byte));
     let lane_source = |width: usize, lane: usize| {
         wanted[lane * width..][..width].iter().flatten().next().map(|&byte| usize::from(byte) / width)
     };
-    let forms = || [8, 4, 2, 1].into_iter().flat_map(|width| [(width, 0), (width, 1)]);
-    let rotations = (1..16).map(|shift| lane_mask(1, |byte| byte + shift));
-    let common = forms().map(|(width, half)| interleave_mask(width, half)).chain(rotations).find(fits);
+    let shift = wanted.iter().zip(0..).find_map(|(&byte, position)| byte?.checked_sub(position));
+    let rotation =
+        shift.filter(|&shift| shift < 16).map(|shift| lane_mask(1, |byte| byte + usize::from(shift)));
+    let common = INTERLEAVES.iter().copied().chain(rotation).find(fits);
     common.or_else(|| {
         if is_x86 {
             let blend = lane_mask(2, |lane| lane_source(2, lane).map_or(0, |source| source & 8) + lane);

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use tensorlift_codegen::{CallOptions, Format, compile_profiled, emit};
+use tensorlift_codegen::{CallOptions, Format, compile, compile_profiled, emit};
 
 use crate::{call, compile_text, flat, line_of, parse};
 
@@ -78,4 +78,18 @@ fn the_largest_vectors_run() {
     let (mut numbers, mut result) = ((0..1 << 16).collect::<Vec<i64>>(), [0]);
     call(&code, &flat(&mut numbers), &mut result, 1).unwrap();
     assert_eq!(result, [65535 * 65536 / 2]);
+}
+
+#[test]
+fn more_of_them_are_refused_at_the_op_that_passes_the_limit() {
+    let refusal = |body: &str| {
+        let text = format!("func.func @main(%v: vector<65536xi64>, %n: index) {{\n{body}\nreturn }}");
+        let error = compile(&parse(&text), "main").err().unwrap();
+        (line_of(&error, &text), error.message)
+    };
+    let squares: String =
+        (0..9).map(|n| format!("%s{n} = arith.muli %v, %v : vector<65536xi64>\n")).collect();
+    assert!(matches!(refusal(&squares), (5, message) if message.contains("may cover 262144 elements")));
+    let carrying = "%r = scf.for %i = %n to %n step %n iter_args(%w = %v) -> vector<65536xi64> { scf.yield %w : vector<65536xi64> }";
+    assert!(matches!(refusal(carrying), (1, message) if message.contains("at most 480000 bytes")));
 }

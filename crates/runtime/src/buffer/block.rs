@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 const CACHE_LINE: usize = 64;
 const PAGE: usize = 4 << 10;
-const HUGE_PAGE: usize = 2 << 20;
+const MIN_SKEWED_BYTES: usize = 128 << 10;
 
 pub(super) struct Block {
     allocation: NonNull<u8>,
@@ -22,19 +22,26 @@ pub(super) struct Block {
 unsafe impl Send for Block {}
 
 impl Block {
-    /// Allocates at least `capacity` zero bytes.
-    pub fn new(capacity: usize, element_size: usize) -> Option<Self> {
-        let huge = capacity >= HUGE_PAGE / 2;
-        let (alignment, skew) = if huge { (HUGE_PAGE, next_skew()) } else { (CACHE_LINE, 0) };
-        let used = (skew + capacity).next_multiple_of(alignment);
-        let layout = Layout::from_size_align(used + alignment, element_size).ok()?;
+    /// Allocates `capacity` bytes, which hold zeros or anything.
+    pub fn new(capacity: usize, element_size: usize, zeroed: bool) -> Option<Self> {
+        let (alignment, skew) =
+            if capacity >= MIN_SKEWED_BYTES { (PAGE, next_skew()) } else { (CACHE_LINE, 0) };
+        let layout =
+            Layout::from_size_align((alignment + skew + capacity).next_multiple_of(8), element_size).ok()?;
         // SAFETY: the size is not zero.
-        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        let aligned = allocation.addr().get().wrapping_neg() % alignment;
+        let allocation =
+            NonNull::new(unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } })?;
+        let (start, aligned) = (allocation.as_ptr(), allocation.addr().get().wrapping_neg() % alignment);
         #[cfg(target_os = "linux")]
-        if huge {
-            // SAFETY: the range is whole pages of this allocation, and the advice changes no contents.
-            unsafe { libc::madvise(allocation.as_ptr().add(aligned).cast(), used, libc::MADV_HUGEPAGE) };
+        if capacity >= 2 << 20 {
+            // SAFETY: the range lies in this allocation, and the advice changes no contents.
+            unsafe { libc::madvise(start.add(aligned).cast(), capacity, libc::MADV_HUGEPAGE) };
+        }
+        // SAFETY: the padding lies in the allocation. For all the compiler knows, the empty assembly writes
+        // the rest, which so counts as initialised without the cost of a pass over it.
+        unsafe {
+            start.write_bytes(0, aligned + skew);
+            std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags));
         }
         Some(Self { allocation, layout, padding: aligned + skew, capacity })
     }

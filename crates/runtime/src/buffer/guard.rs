@@ -10,7 +10,7 @@ static CURRENT: AtomicU8 = AtomicU8::new(0);
 
 /// Which end of every new buffer touches an inaccessible page. While one is set, buffers are aligned
 /// only to their elements, those that are not zeroed start as poison, released ones are unmapped, and
-/// new code keeps no buffer on the stack.
+/// new code keeps no buffer on the stack and treats every buffer as large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
     Before = 1,

@@ -64,7 +64,7 @@ impl Buffer {
         Self::new(length, element_size, true)
     }
 
-    /// A buffer that may hold the bytes of an earlier one, for a caller that writes every element.
+    /// A buffer that may hold any bytes, for a caller that writes every element.
     pub fn for_overwrite(length: usize, element_size: usize) -> Result<Self, AllocationError> {
         Self::new(length, element_size, false)
     }
@@ -78,13 +78,8 @@ impl Buffer {
             let guarded = Guarded::new(bytes, guard, zeroed).ok_or(error)?;
             return Ok(Self { start: guarded.start, memory: Memory::Guarded(guarded), length, element_size });
         }
-        let (block, recycled) = pool::take(bytes, element_size).ok_or(error)?;
-        let mut buffer =
-            Self { start: block.start(), memory: Memory::Heap(Some(block)), length, element_size };
-        if zeroed && recycled {
-            buffer.bytes_mut().fill(0);
-        }
-        Ok(buffer)
+        let block = pool::take(bytes, element_size, zeroed).ok_or(error)?;
+        Ok(Self { start: block.start(), memory: Memory::Heap(Some(block)), length, element_size })
     }
 
     /// The number of elements.

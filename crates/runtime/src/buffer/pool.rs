@@ -50,21 +50,24 @@ impl Pool {
     }
 }
 
-/// A block of at least `bytes`, and whether it was used before. A new one holds zeros.
-pub(super) fn take(bytes: usize, element_size: usize) -> Option<(Block, bool)> {
+/// A block of at least `bytes`, which hold zeros or anything.
+pub(super) fn take(bytes: usize, element_size: usize, zeroed: bool) -> Option<Block> {
     if bytes < MIN_POOLED_BYTES {
-        return Some((Block::new(bytes, element_size)?, false));
+        return Block::new(bytes, element_size, zeroed);
     }
-    if let Some(block) = pool().reuse(bytes, element_size) {
-        return Some((block, true));
+    let recycled = pool().reuse(bytes, element_size);
+    if let Some(block) = recycled {
+        // SAFETY: the block has that many bytes.
+        unsafe { block.start().write_bytes(0, if zeroed { bytes } else { 0 }) };
+        return Some(block);
     }
     // Rounding up lets a result that grows from call to call keep its block for a while.
     let capacity = bytes.next_multiple_of(bytes.next_power_of_two() / 32);
-    let block = Block::new(capacity, element_size).or_else(|| {
+    let block = Block::new(capacity, element_size, zeroed).or_else(|| {
         pool().shrink_to(0);
-        Block::new(bytes, element_size)
+        Block::new(bytes, element_size, zeroed)
     })?;
-    Some((pool().lend(block), false))
+    Some(pool().lend(block))
 }
 
 pub(super) fn give(block: Block) {
