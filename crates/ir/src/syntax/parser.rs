@@ -320,6 +320,8 @@ fn build(b: &mut Builder, row: Option<&Row>, name: &str, parent: &str, mut draft
     } else {
         ensure!(draft.mask.is_none(), "this op cannot be masked");
     }
+    // Older generic text has these among the discardable attributes, where they would go stale.
+    draft.dictionary.retain(|(name, _)| name != "operandSegmentSizes" && name != "operand_segment_sizes");
     let op = b.op_with_regions(kind, &draft.operands, &draft.results, &draft.regions);
     *b.func.op_attributes_mut(op) = Literal::into_attributes(draft.dictionary);
     Ok(b.results(op).into())

@@ -18,10 +18,7 @@ pub fn register(table: &mut Table) {
     });
     table.op("cf.assert", " %, $msg{}", |draft| draft.take("msg").map(Assert));
     table.op("cf.br", " ^{}", |draft| targets(draft).map(|[target]| Branch(target)));
-    table.op("cf.cond_br", " %| weights<>|, ^, ^{}", |draft| {
-        draft.flag("operandSegmentSizes");
-        targets(draft).map(CondBranch)
-    });
+    table.op("cf.cond_br", " %| weights<>|, ^, ^{}", |draft| targets(draft).map(CondBranch));
     table.sugar("cf.switch", Form::Custom(read_switch), switch);
 }
 
