@@ -139,3 +139,10 @@ impl AffineMap {
         self.as_permutation().is_some_and(|picked| picked.is_sorted())
     }
 }
+
+/// The permutation that undoes `permutation`.
+pub fn inverse_permutation(permutation: &[usize]) -> Vec<usize> {
+    let mut inverse: Vec<usize> = (0..permutation.len()).collect();
+    inverse.sort_by_key(|&position| permutation[position]);
+    inverse
+}

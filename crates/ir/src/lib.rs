@@ -17,7 +17,7 @@ mod syntax;
 mod types;
 mod verify;
 
-pub use affine::{AffineExpr, AffineMap, AffineOperator};
+pub use affine::{AffineExpr, AffineMap, AffineOperator, inverse_permutation};
 pub use attribute::{Attribute, Attributes};
 pub use builder::{Builder, InsertionPoint};
 pub use constant::{Bytes, Dense, Scalar};

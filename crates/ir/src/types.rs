@@ -166,6 +166,10 @@ impl Type {
         Self::new(self.kind, shape, self.elem)
     }
 
+    pub fn is_ranked(&self) -> bool {
+        !matches!(self.kind, TypeKind::UnrankedTensor | TypeKind::UnrankedMemRef)
+    }
+
     pub fn is_scalar(&self) -> bool {
         self.kind == TypeKind::Scalar
     }

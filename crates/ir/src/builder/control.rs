@@ -112,8 +112,7 @@ impl Builder<'_> {
 
     /// Dimension `i` of `output` is dimension `permutation[i]` of `input`.
     pub fn transpose(&mut self, input: Value, output: Value, permutation: &[usize]) -> Op {
-        let mut inverse: Vec<usize> = (0..permutation.len()).collect();
-        inverse.sort_by_key(|&position| permutation[position]);
+        let inverse = crate::inverse_permutation(permutation);
         self.assign("linalg.transpose", input, AffineMap::projection(inverse.len(), inverse), output)
     }
 

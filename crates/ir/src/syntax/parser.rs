@@ -13,6 +13,9 @@ use crate::{Block, Builder, Elem, Error, Func, Loc, OpKind, Place, Result, Type,
 
 type Values = SmallVec<[Value; 2]>;
 
+/// The position and the text of a name, and how many results it stands for.
+type ResultName<'t> = (usize, &'t str, usize);
+
 /// Stands in for a value that a later block defines.
 struct Forward {
     position: usize,
@@ -220,7 +223,7 @@ impl<'t, 'r> Parser<'t, 'r> {
     }
 
     /// The `%a, %b:2 =` in front of an op.
-    fn result_names(&mut self) -> Result<SmallVec<[(usize, &'t str, usize); 2]>> {
+    fn result_names(&mut self) -> Result<SmallVec<[ResultName<'t>; 2]>> {
         let mut names = SmallVec::new();
         while self.peek() == b'%' {
             let (position, name) = (self.position, self.signed_name(b'%')?);
@@ -233,12 +236,7 @@ impl<'t, 'r> Parser<'t, 'r> {
         Ok(names)
     }
 
-    fn name_results(
-        &mut self,
-        names: &[(usize, &'t str, usize)],
-        mut results: &[Value],
-        loc: Loc,
-    ) -> Result<()> {
+    fn name_results(&mut self, names: &[ResultName<'t>], mut results: &[Value], loc: Loc) -> Result<()> {
         let named: usize = names.iter().map(|&(.., count)| count).sum();
         if !names.is_empty() && named != results.len() {
             return Err(Error::new(

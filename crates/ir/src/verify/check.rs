@@ -108,7 +108,7 @@ impl<'f> Check<'f> {
     /// The first operand of a `dim` op.
     pub fn dimension_source(&self) -> Verdict<&'f Type> {
         let ([source], dimension) = self.leading()?;
-        ensure!(source.rank() > 0 || !shapes::is_ranked(source), "{source} has no dimensions");
+        ensure!(source.rank() > 0 || !source.is_ranked(), "{source} has no dimensions");
         shapes::indices(dimension, 1).and(self.returns(Type::INDEX)).map(|()| source)
     }
 

@@ -25,10 +25,6 @@ pub fn alike(types: &[&Type], kind: TypeKind) -> Verdict {
     })
 }
 
-pub fn is_ranked(ty: &Type) -> bool {
-    !matches!(ty.kind(), TypeKind::UnrankedTensor | TypeKind::UnrankedMemRef)
-}
-
 pub fn indices(types: &[&Type], count: usize) -> Verdict {
     ensure!(types.len() == count, "expected {count} index operands, found {}", types.len());
     types.iter().try_for_each(|ty| super::same("an index operand", ty, &Type::INDEX))
@@ -44,7 +40,7 @@ pub fn shapes_agree(left: &[Dim], right: &[Dim]) -> bool {
 
 /// The two types may have the same shape at run time.
 pub fn compatible(left: &Type, right: &Type) -> Verdict {
-    let agree = !is_ranked(left) || !is_ranked(right) || shapes_agree(left.shape(), right.shape());
+    let agree = !left.is_ranked() || !right.is_ranked() || shapes_agree(left.shape(), right.shape());
     ensure!(agree, "{left} and {right} have different shapes");
     Ok(())
 }
@@ -155,12 +151,12 @@ pub fn reshape(source: &Type, shape: &Type, result: &Type, kind: TypeKind) -> Ve
         .iter()
         .all(|ty| (ty.is_tensor(), ty.is_memref()) == (shape.is_tensor(), shape.is_memref()));
     ensure!(same_family && source.elem() == result.elem(), "{source} cannot become {result}");
-    if is_ranked(result) {
+    if result.is_ranked() {
         ensure!(
             shape.shape()[0] == Some(result.rank() as i64),
             "{shape} does not hold one extent per dimension of {result}"
         );
-        let fits = !is_ranked(source) || dims_agree(source.element_count(), result.element_count());
+        let fits = !source.is_ranked() || dims_agree(source.element_count(), result.element_count());
         ensure!(fits, "{source} and {result} have different numbers of elements");
     }
     Ok(())

@@ -9,7 +9,7 @@ use crate::limits::MAX_RANK;
 use crate::ops::ScalarOp;
 use crate::syntax::{Draft, Form, Literal, Parser, Table};
 use crate::verify::{Verdict, ensure, shapes};
-use crate::{AffineMap, Builder, Func, Op, OpKind, Result, Type};
+use crate::{AffineMap, Builder, Func, Op, OpKind, Result, Type, inverse_permutation};
 
 /// The indexing maps of an op, from its operands' ranks and its literals.
 type Maps = fn(&[usize], &mut Draft) -> Verdict<Vec<AffineMap>>;
@@ -89,16 +89,10 @@ fn pointwise(ranks: &[usize], _: &mut Draft) -> Verdict<Vec<AffineMap>> {
     Ok(ranks.iter().map(|&rank| AffineMap::projection(loops, 0..if rank == 0 { 0 } else { loops })).collect())
 }
 
-fn inverse(permutation: &[usize]) -> Vec<usize> {
-    let mut inverse: Vec<usize> = (0..permutation.len()).collect();
-    inverse.sort_by_key(|&position| permutation[position]);
-    inverse
-}
-
 fn transpose(ranks: &[usize], draft: &mut Draft) -> Verdict<Vec<AffineMap>> {
     let (rank, permutation) = (ranks.last().copied().unwrap_or(0), draft.take::<Vec<usize>>("permutation")?);
     shapes::permutation(&permutation, rank)?;
-    Ok(vec![AffineMap::projection(rank, inverse(&permutation)), AffineMap::identity(rank)])
+    Ok(vec![AffineMap::projection(rank, inverse_permutation(&permutation)), AffineMap::identity(rank)])
 }
 
 /// The map that leaves out the op's `dimensions`.
@@ -163,7 +157,9 @@ pub(crate) fn named_spelling(func: &Func, op: Op) -> Option<Option<(&'static str
                 None
             }
             "linalg.copy" if input.is_identity() => Some(None),
-            "linalg.transpose" if read.len() == loops => Some(Some(("permutation", inverse(&read)))),
+            "linalg.transpose" if read.len() == loops => {
+                Some(Some(("permutation", inverse_permutation(&read))))
+            }
             "linalg.broadcast" if read.is_sorted() => {
                 Some(Some(("dimensions", (0..loops).filter(|dim| !read.contains(dim)).collect())))
             }

@@ -2,6 +2,7 @@
 
 use super::BufferizationOp::{self, *};
 use super::MemRefOp::{self, *};
+use crate::ops::tensor::syntax::{COLLAPSE, EXPAND, SLICE};
 use crate::syntax::{Literal, Literals, Table};
 use crate::{AffineMap, Func, Op};
 
@@ -27,15 +28,12 @@ pub fn register(table: &mut Table) {
     table.plain("memref.cast", " %{} : !0 to !r", Cast);
     table.plain("memref.reshape", " %(%){} : !f", Reshape);
     table.plain("memref.extract_strided_metadata", " % : !0 -> !R{}", ExtractStridedMetadata);
-    let template = " %#static_offsets #static_sizes #static_strides{} : !0 to !r";
-    table.op("memref.subview", template, |draft| draft.slice().map(Subview));
+    table.op("memref.subview", SLICE, |draft| draft.slice().map(Subview));
     let template =
         " % to offset: #static_offsets, sizes: #static_sizes, strides: #static_strides{} : !0 to !r";
     table.op("memref.reinterpret_cast", template, |draft| draft.slice().map(ReinterpretCast));
-    let template = " % $reassociation{} : !0 into !r";
-    table.op("memref.collapse_shape", template, |draft| draft.take("reassociation").map(CollapseShape));
-    let template = " % $reassociation| output_shape #static_output_shape|{} : !0 into !r";
-    table.op("memref.expand_shape", template, |draft| {
+    table.op("memref.collapse_shape", COLLAPSE, |draft| draft.take("reassociation").map(CollapseShape));
+    table.op("memref.expand_shape", EXPAND, |draft| {
         draft.expansion().map(|(groups, output_shape)| ExpandShape { groups, output_shape })
     });
     table.op("memref.transpose", " % @permutation{} : !0 to !r", |draft| {

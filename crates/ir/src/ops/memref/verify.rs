@@ -123,7 +123,7 @@ fn convertible(source: &Type, target: &Type) -> Verdict {
 
 fn cast(source: &Type, result: &Type) -> Verdict {
     convertible(source, result)?;
-    if shapes::is_ranked(source) && shapes::is_ranked(result) {
+    if source.is_ranked() && result.is_ranked() {
         let (from, to) = (source.layout(), result.layout());
         let unit = |dimension: usize| source.shape()[dimension].or(result.shape()[dimension]) == Some(1);
         let agree = (0..source.rank()).all(|at| unit(at) || dims_agree(from.strides[at], to.strides[at]));
@@ -177,8 +177,7 @@ fn contiguous(groups: &Reassociation, source: &Type) -> Verdict {
 impl BufferizationOp {
     pub(crate) fn verify(&self, check: &Check) -> Verdict {
         let mirrors = |tensor: &Type, memref: &Type| {
-            let same_shape =
-                tensor.shape() == memref.shape() && shapes::is_ranked(tensor) == shapes::is_ranked(memref);
+            let same_shape = tensor.shape() == memref.shape() && tensor.is_ranked() == memref.is_ranked();
             let fits =
                 tensor.is_tensor() && memref.is_memref() && same_shape && tensor.elem() == memref.elem();
             ensure!(

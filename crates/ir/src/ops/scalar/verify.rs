@@ -1,7 +1,7 @@
 //! The types that scalar ops take.
 
 use super::{ScalarOp, Signature};
-use crate::verify::{Check, Verdict, ensure, same, shapes};
+use crate::verify::{Check, Verdict, ensure, same};
 use crate::{Elem, Type};
 
 impl ScalarOp {
@@ -24,7 +24,7 @@ impl ScalarOp {
             return operands[1..].iter().try_for_each(|operand| same("each choice", operand, result));
         }
         ensure!(
-            !first.is_memref() && shapes::is_ranked(first),
+            !first.is_memref() && first.is_ranked(),
             "expected a scalar, vector or ranked tensor, found {first}"
         );
         let (float, expected) = match self.signature() {

@@ -3,6 +3,11 @@
 use super::TensorOp::{self, *};
 use crate::syntax::{Literal, Literals, Table};
 
+// The `memref` dialect's views are written the same way.
+pub const SLICE: &str = " %#static_offsets #static_sizes #static_strides{} : !0 to !r";
+pub const COLLAPSE: &str = " % $reassociation{} : !0 into !r";
+pub const EXPAND: &str = " % $reassociation| output_shape #static_output_shape|{} : !0 into !r";
+
 pub fn register(table: &mut Table) {
     table.plain("tensor.empty", "(%*){} : !r", Empty);
     table.plain("tensor.dim", "{} %, % : !0~i", Dim);
@@ -15,16 +20,13 @@ pub fn register(table: &mut Table) {
     table.plain("tensor.splat", " %|[%*]|{} : !r", Splat);
     table.plain("tensor.generate", "| %*| {^}{} : !r", Generate);
     table.plain("tensor.reshape", " %(%){} : !f", Reshape);
-    let template = " %#static_offsets #static_sizes #static_strides{} : !0 to !r";
-    table.op("tensor.extract_slice", template, |draft| draft.slice().map(ExtractSlice));
+    table.op("tensor.extract_slice", SLICE, |draft| draft.slice().map(ExtractSlice));
     let template = " % into %#static_offsets #static_sizes #static_strides{} : !0 into !1~1";
     table.op("tensor.insert_slice", template, |draft| draft.slice().map(InsertSlice));
     let template = template.trim_end_matches("~1");
     table.op("tensor.parallel_insert_slice", template, |draft| draft.slice().map(ParallelInsertSlice));
-    let template = " % $reassociation{} : !0 into !r";
-    table.op("tensor.collapse_shape", template, |draft| draft.take("reassociation").map(CollapseShape));
-    let template = " % $reassociation| output_shape #static_output_shape|{} : !0 into !r";
-    table.op("tensor.expand_shape", template, |draft| {
+    table.op("tensor.collapse_shape", COLLAPSE, |draft| draft.take("reassociation").map(CollapseShape));
+    table.op("tensor.expand_shape", EXPAND, |draft| {
         draft.expansion().map(|(groups, output_shape)| ExpandShape { groups, output_shape })
     });
     table.op("tensor.concat", " dim($dim) %*{} : !f", |draft| Ok(Concat { dimension: draft.take("dim")? }));

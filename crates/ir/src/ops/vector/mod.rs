@@ -9,7 +9,7 @@ mod verify;
 use std::sync::Arc;
 
 use super::{Effects, ScalarOp};
-use crate::{AffineMap, Dim, Elem};
+use crate::{AffineMap, Dim, Elem, Scalar};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum VectorOp {
@@ -90,6 +90,23 @@ impl Combiner {
         use Combiner::*;
         [Add, Mul, MinSI, MinUI, MaxSI, MaxUI, And, Or, Xor, MinimumF, MaximumF, MinNumF, MaxNumF]
     };
+
+    /// The element that changes nothing when it is combined with another.
+    pub fn neutral(self, elem: Elem) -> Scalar {
+        let sign = 1 << (elem.bits() - 1);
+        match self {
+            Self::Add if elem.is_float() => Scalar::float(elem, -0.0),
+            Self::Mul if elem.is_float() => Scalar::float(elem, 1.0),
+            Self::MinimumF if elem.is_float() => Scalar::float(elem, f64::INFINITY),
+            Self::MaximumF if elem.is_float() => Scalar::float(elem, f64::NEG_INFINITY),
+            _ if elem.is_float() => Scalar::float(elem, f64::NAN),
+            Self::Mul => Scalar::int(elem, 1),
+            Self::And | Self::MinUI => Scalar::int(elem, -1),
+            Self::MinSI => Scalar::from_bits(elem, sign - 1),
+            Self::MaxSI => Scalar::from_bits(elem, sign),
+            _ => Scalar::zero(elem),
+        }
+    }
 
     pub fn scalar_op(self, elem: Elem) -> ScalarOp {
         match self {

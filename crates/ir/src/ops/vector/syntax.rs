@@ -99,25 +99,6 @@ pub(super) fn unmasked_lanes(
     b.apply(crate::ops::ScalarOp::Select, &[mask, vector, neutral])
 }
 
-impl Combiner {
-    /// The element that changes nothing when it is combined with another.
-    pub fn neutral(self, elem: crate::Elem) -> Scalar {
-        let sign = 1 << (elem.bits() - 1);
-        match self {
-            Self::Add if elem.is_float() => Scalar::float(elem, -0.0),
-            Self::Mul if elem.is_float() => Scalar::float(elem, 1.0),
-            Self::MinimumF if elem.is_float() => Scalar::float(elem, f64::INFINITY),
-            Self::MaximumF if elem.is_float() => Scalar::float(elem, f64::NEG_INFINITY),
-            _ if elem.is_float() => Scalar::float(elem, f64::NAN),
-            Self::Mul => Scalar::int(elem, 1),
-            Self::And | Self::MinUI => Scalar::int(elem, -1),
-            Self::MinSI => Scalar::from_bits(elem, sign - 1),
-            Self::MaxSI => Scalar::from_bits(elem, sign),
-            _ => Scalar::zero(elem),
-        }
-    }
-}
-
 /// The map that pairs the dimensions of a vector with the last ones of its source.
 pub(super) fn minor_identity(source_rank: usize, vector_rank: usize) -> AffineMap {
     AffineMap::projection(source_rank, source_rank.saturating_sub(vector_rank)..source_rank)
