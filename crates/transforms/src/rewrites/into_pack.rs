@@ -1,7 +1,7 @@
 //! Pads, slices and transposes fold into the `pack` or `unpack` next to them.
 
 use tensorlift_ir::ops::TensorOp;
-use tensorlift_ir::{Effects, Func, Mixed, Op, OpKind, Value};
+use tensorlift_ir::{Effects, Func, Mixed, Op, OpKind, Value, inverse_permutation};
 
 use super::views::{PackOp, SliceOp};
 use crate::{PatternSet, Rewrite, Rewriter, rewrite};
@@ -102,19 +102,13 @@ impl Transpose {
             op,
             input,
             init,
-            permutation: select(&inverse(&read), &written),
+            permutation: select(&inverse_permutation(&read), &written),
         })
     }
 }
 
 fn select<T: Copy>(entries: &[T], positions: &[usize]) -> Vec<T> {
     positions.iter().map(|&position| entries[position]).collect()
-}
-
-fn inverse(permutation: &[usize]) -> Vec<usize> {
-    let mut inverse: Vec<usize> = (0..permutation.len()).collect();
-    inverse.sort_by_key(|&position| permutation[position]);
-    inverse
 }
 
 impl PackOp {
@@ -129,7 +123,7 @@ impl PackOp {
             self.inner_dims_pos = select(&self.inner_dims_pos, &inner);
             self.tiles = select(&self.tiles, &inner);
         } else {
-            let renamed = inverse(order);
+            let renamed = inverse_permutation(order);
             self.outer_dims_perm = select(&renamed, &self.outer_dims_perm);
             self.inner_dims_pos = select(&renamed, &self.inner_dims_pos);
         }
@@ -162,7 +156,7 @@ fn transpose_after(func: &Func, op: Op, producer: fn(&Func, Op) -> Option<PackOp
 
 fn transpose_before(func: &Func, op: Op, packing: PackOp) -> Option<Rewrite> {
     let transpose = Transpose::of(func, func.defining_op(packing.source)?)?;
-    let (order, source_is_packed) = (inverse(&transpose.permutation), packing.unpacks);
+    let (order, source_is_packed) = (inverse_permutation(&transpose.permutation), packing.unpacks);
     let packing = packing.reordered(source_is_packed, &order)?;
     rewrite(move |rw| {
         if packing.padding.is_some() {
