@@ -306,11 +306,10 @@ impl Analysis<'_> {
         }
         func.uses(tenant).iter().any(|&reader| {
             let then = self.position(reader.op);
-            if then < now || self.excluded.iter().any(|branch| branch.contains(&then)) {
-                return false;
-            } else if then == now
-                && (ties::is_destination(func, reader) || reads_in_step(func, reader, writer, &relation))
-            {
+            // The writer's other destinations are copied before it runs, if they overlap this one.
+            let is_in_time = then == now
+                && (ties::is_destination(func, reader) || reads_in_step(func, reader, writer, &relation));
+            if then < now || is_in_time || self.excluded.iter().any(|branch| branch.contains(&then)) {
                 return false;
             }
             let (read, Relation::Inside(part)) = (self.demand.of_use(func, reader), &relation) else {

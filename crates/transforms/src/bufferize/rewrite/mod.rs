@@ -147,7 +147,8 @@ impl Rewriter<'_> {
             {
                 self.bind(result, output);
             }
-            op = self.rebuild(op, self.b.kind(op).clone(), &self.b.operands(op).to_vec(), &[]);
+            let (kind, operands) = (self.b.kind(op).clone(), self.b.operands(op).to_vec());
+            op = self.rebuild(op, kind, &operands, &[]);
         }
         let body = self.b.region_block(op, 0);
         let has_effects = self.b.ops(body).any(|inner| self.b.effects(inner) == Effects::Writes);
