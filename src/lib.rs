@@ -7,3 +7,7 @@ pub mod rewrite_check;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
