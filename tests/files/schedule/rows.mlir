@@ -57,3 +57,17 @@ func.func @in_order(%x: memref<64xf32>, %total: memref<1xf32>) -> memref<1xf32> 
   }
   return %total : memref<1xf32>
 }
+
+// Short rows are reduced several at a time.
+// run: @windows(random<3x2x22x2>)
+// run: @windows(random<1x2x3x2>)
+func.func @windows(%x: tensor<?x2x?x2xi16>) -> tensor<?x?xi16> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %one = arith.constant 1 : i16
+  %rows = tensor.dim %x, %c0 : tensor<?x2x?x2xi16>
+  %columns = tensor.dim %x, %c2 : tensor<?x2x?x2xi16>
+  %init = tensor.splat %one[%rows, %columns] : tensor<?x?xi16>
+  %r = linalg.reduce { arith.addi } ins(%x : tensor<?x2x?x2xi16>) outs(%init : tensor<?x?xi16>) dimensions = [1, 3]
+  return %r : tensor<?x?xi16>
+}

@@ -107,6 +107,17 @@ pub(super) fn assemble(b: &mut Builder<'_>, parts: &[Value], picks: &[(usize, us
     b.value(VectorOp::ShapeCast, &[turned], Type::vector(&[count], elem))
 }
 
+/// The columns of a vector that holds `rows` rows end to end.
+pub(super) fn columns(b: &mut Builder<'_>, matrix: Value, rows: usize) -> Vec<Value> {
+    let width = lane_count(b, matrix) as usize / rows;
+    let picks: Vec<(usize, usize)> =
+        (0..rows * width).map(|lane| (0, lane % rows * width + lane / rows)).collect();
+    let (turned, rows) = (assemble(b, &[matrix], &picks), rows as i64);
+    (0..width as i64)
+        .map(|column| shuffle(b, [turned, turned], (column * rows..(column + 1) * rows).collect()))
+        .collect()
+}
+
 impl Writer<'_> {
     pub fn load(&mut self, b: &mut Builder<'_>, load: Expr, lanes: &Lanes) -> Value {
         let elem = self.emitter.graph.elem(load);

@@ -6,8 +6,10 @@
 //! result is a tree of `Step`s, which `threads` marks and `write` turns into IR.
 
 mod access;
+mod block;
 mod checks;
 mod nest;
+mod peel;
 mod pieces;
 mod prefetch;
 mod read;

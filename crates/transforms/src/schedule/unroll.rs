@@ -2,13 +2,15 @@
 
 use super::access::REGISTER_BYTES;
 use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, stride};
+use super::peel::Widths;
 use super::pieces::narrow_loop;
 use super::reduce::{as_combiner, in_row_strips};
-use super::step::{Counter, Schedule, Step, nested};
+use super::step::{Schedule, Step, nested};
 use crate::nest::{Expr, Graph, Kind, gcd};
 
 /// The most lanes of one block, which bounds its code.
 const MAX_LANES: i64 = 256;
+const SHORT_ROW: i64 = 12;
 /// The edges of a transposed cache tile. Rows whose distance is a multiple of `CONFLICT_BYTES` fall in
 /// the same few cache sets, so a tile takes fewer of them.
 const LONG_EDGE_BYTES: i64 = 256;
@@ -52,24 +54,20 @@ impl Shape {
     }
 }
 
-/// The lanes of one loop. A dynamic extent tries each width in turn on what is left, then single steps.
-type Widths = Vec<i64>;
-
 impl Schedule<'_> {
-    pub fn unroll(&mut self, nest: Nest) -> Vec<Step> {
+    pub fn unroll(&mut self, mut nest: Nest) -> Vec<Step> {
         let graph = &*self.graph;
         // A branch on data is taken lane by lane, and gains nothing from vectors.
         let branches_on_data =
             |&expr: &Expr| *graph.kind(expr) == Kind::Choice && graph.reads_memory(graph.operands(expr)[0]);
         match nest.loops.last().filter(|_| !nest.data(graph).iter().any(branches_on_data)).copied() {
             Some(Loop { order: Order::Parallel, var }) => self.unroll_elementwise(nest, var),
-            Some(Loop { order: Order::Reduction, .. }) => self.unroll_reduction(nest),
-            _ => self.peel(nest, &[], Vec::new(), Vec::new()),
+            Some(Loop { order: Order::Reduction, .. }) => {
+                let plan = self.reduction_lanes(&mut nest);
+                self.with_lanes(nest, &plan)
+            }
+            _ => self.with_lanes(nest, &[]),
         }
-    }
-
-    fn fixed_extent(&self, var: Expr) -> Option<i64> {
-        self.graph.extent(var).as_constant()
     }
 
     fn widths(&self, var: Expr, shape: &Shape) -> Widths {
@@ -131,7 +129,7 @@ impl Schedule<'_> {
                 vec![rows.min(MAX_LANES / width).min(self.fixed_extent(outer).unwrap_or(i64::MAX))],
             ));
         }
-        self.peel(nest, &plan, Vec::new(), Vec::new())
+        self.with_lanes(nest, &plan)
     }
 
     /// Reads run along `across` and writes along `inner`: a block spans both, and is turned in registers.
@@ -149,12 +147,7 @@ impl Schedule<'_> {
         let short = [across, inner].map(|var| self.fixed_extent(var).filter(|&extent| extent < edge.max(8)));
         let [across_width, inner_width] = short.map(|extent| extent.unwrap_or(edge));
         if short != [None, None] {
-            return self.peel(
-                nest,
-                &[(across, vec![across_width]), (inner, vec![inner_width])],
-                Vec::new(),
-                Vec::new(),
-            );
+            return self.with_lanes(nest, &[(across, vec![across_width]), (inner, vec![inner_width])]);
         }
 
         let ([across_blocks, across_lanes], rows_left) = nest.strip_mine(self.graph, across, &edge.into());
@@ -183,8 +176,7 @@ impl Schedule<'_> {
         nest.loops.retain(|each| !own.contains(&each.var));
         let shared = std::mem::take(&mut nest.loops);
         nest.loops = own.into_iter().map(|var| Loop { var, order: Order::Parallel }).collect();
-        let mut body =
-            self.peel(nest, &[(across_lanes, vec![edge]), (inner_lanes, vec![edge])], Vec::new(), Vec::new());
+        let mut body = self.with_lanes(nest, &[(across_lanes, vec![edge]), (inner_lanes, vec![edge])]);
         let edges =
             [columns_left.map(|(rest, _)| (rest, across_lanes)), rows_left.map(|(rest, _)| (rest, inner))];
         for (mut rest, var) in edges.into_iter().flatten() {
@@ -192,65 +184,58 @@ impl Schedule<'_> {
             let extents = rest.extents(self.graph);
             let origin = rest.origin;
             let widths = if var == inner { vec![4] } else { vec![edge] };
-            body.push(Step::Guard {
-                origin,
-                extents,
-                body: self.peel(rest, &[(var, widths)], Vec::new(), Vec::new()),
-            });
+            body.push(Step::Guard { origin, extents, body: self.with_lanes(rest, &[(var, widths)]) });
         }
         nested(&shared, body)
     }
 
-    fn unroll_reduction(&mut self, mut nest: Nest) -> Vec<Step> {
+    /// Lanes go along the reduction where that is how memory lies and the order is free, and otherwise
+    /// across it, with a total in each lane.
+    fn reduction_lanes(&mut self, nest: &mut Nest) -> Vec<(Expr, Widths)> {
         let graph = &*self.graph;
         let data = nest.data(graph);
-        let is_free = nest.stores.iter().all(|store| as_combiner(graph, &nest, store).is_some());
-        let last =
-            |order: Order| nest.loops.iter().rev().find(|each| each.order == order).map(|each| each.var);
-        let is_long = |var: Expr| self.fixed_extent(var).is_none_or(|extent| extent >= 8);
+        let is_free = nest.stores.iter().all(|store| as_combiner(graph, nest, store).is_some());
+        let inward = |order: Order| {
+            nest.loops.iter().rev().filter(move |each| each.order == order).map(|each| each.var)
+        };
         let is_read_along =
-            |var: Expr| data.iter().any(|&load| !nest.is_target(load) && has_unit_stride(graph, load, var));
+            |&var: &Expr| data.iter().any(|&load| !nest.is_target(load) && has_unit_stride(graph, load, var));
         let is_scattered_along = |var: Expr| {
-            data.iter().any(|&load| graph.access(load).is_some() && has_wide_stride(graph, load, var))
+            data.iter().any(|&load| {
+                graph.access(load).is_some()
+                    && stride(graph, load, var)
+                        .is_none_or(|stride| !stride.is(0) && !has_unit_stride(graph, load, var))
+            })
         };
-        // Lanes share their inner loops, so those must be equally long for each.
-        let is_even = |var: Expr| {
-            nest.loops
-                .iter()
-                .all(|each| !graph.extent(each.var).atoms().any(|atom| graph.depends_on(atom, var)))
+        let across = inward(Order::Parallel).next().filter(|_| self.totals_are_plain_data(nest));
+        let along = match across {
+            Some(across) => {
+                inward(Order::Reduction).find(is_read_along).filter(|_| is_scattered_along(across))
+            }
+            None => inward(Order::Reduction).find(is_read_along).or(inward(Order::Reduction).next()),
         };
-        let across = last(Order::Parallel).filter(|&var| is_even(var) && self.totals_are_plain_data(&nest));
-        let reduced =
-            nest.loops.iter().rev().filter(|each| each.order == Order::Reduction).map(|each| each.var);
-        let along = reduced
-            .clone()
-            .find(|&var| is_read_along(var) && is_long(var))
-            .filter(|_| across.is_none_or(is_scattered_along));
-        let plan =
-            match (along.or(last(Order::Reduction).filter(|_| across.is_none())).filter(|_| is_free), across)
-            {
-                (Some(var), _) => {
-                    let shape = Shape::along(graph, &nest, var);
-                    let is_long = self.fixed_extent(var).is_some_and(|extent| extent >= 8 * shape.unrolled);
-                    let plan = (var, self.widths(var, &if is_long { shape.doubled() } else { shape }));
-                    let moved = nest.loops.remove(nest.position(var));
-                    nest.loops.push(moved);
-                    Some(plan)
-                }
-                (None, Some(var)) => {
-                    let var = in_row_strips(self.graph, &mut nest, var);
-                    let doubled = Shape::along(self.graph, &nest, var).doubled();
-                    Some((
-                        var,
-                        self.widths(var, &doubled)
-                            .into_iter()
-                            .map(|width| width.min(doubled.unrolled))
-                            .collect(),
-                    ))
-                }
-                (None, None) => None,
-            };
-        self.peel(nest, plan.as_slice(), Vec::new(), Vec::new())
+        let Some(along) = along.filter(|_| is_free) else {
+            let Some(across) = across else { return Vec::new() };
+            let across = in_row_strips(self.graph, nest, across);
+            let shape = Shape::along(self.graph, nest, across).doubled();
+            return vec![(
+                across,
+                self.widths(across, &shape).into_iter().map(|width| width.min(shape.unrolled)).collect(),
+            )];
+        };
+        let (shape, extent) = (Shape::along(graph, nest, along), self.fixed_extent(along));
+        let moved = nest.loops.remove(nest.position(along));
+        nest.loops.push(moved);
+        match (extent, across) {
+            // Short rows are loaded several at a time, and then turned so that each lane has one.
+            (Some(extent), Some(across)) if extent <= SHORT_ROW => {
+                vec![(across, vec![shape.register]), (along, vec![extent])]
+            }
+            (Some(extent), _) if extent >= 8 * shape.unrolled => {
+                vec![(along, self.widths(along, &shape.doubled()))]
+            }
+            _ => vec![(along, self.widths(along, &shape))],
+        }
     }
 
     /// Whether running totals feed only scalar ops, and so can be kept as vectors.
@@ -261,67 +246,5 @@ impl Schedule<'_> {
             tainted.extend(is_tainted.then_some(expr));
             !is_tainted || matches!(self.graph.kind(expr), Kind::Apply(_))
         })
-    }
-
-    /// Writes out the nest's loops from the outside in, giving those in `plan` their lanes.
-    fn peel(
-        &mut self,
-        mut nest: Nest,
-        plan: &[(Expr, Widths)],
-        reductions: Vec<Counter>,
-        mut lanes: Vec<Loop>,
-    ) -> Vec<Step> {
-        let Some(&each) = nest.loops.first() else { return vec![Step::Block { nest, reductions, lanes }] };
-        let widths = plan.iter().find(|(var, _)| *var == each.var).map_or(&[][..], |(_, widths)| widths);
-        let width = widths.first().copied().unwrap_or(1);
-        match self.fixed_extent(each.var) {
-            Some(..=0) => return Vec::new(),
-            Some(1) => {
-                nest.replace_loop(self.graph, each.var, &[], &0.into());
-                return self.peel(nest, plan, reductions, lanes);
-            }
-            Some(extent) if extent <= width => {
-                lanes.push(nest.loops.remove(0));
-                return self.peel(nest, plan, reductions, lanes);
-            }
-            _ if width == 1 => return self.peel_counted(nest, 1, plan, reductions, lanes),
-            _ => {}
-        }
-        let (_, rest) = nest.strip_mine(self.graph, each.var, &width.into());
-        let main_lanes = lanes.iter().copied().chain([nest.loops.remove(1)]).collect();
-        let mut steps = self.peel_counted(nest, width, plan, reductions.clone(), main_lanes);
-        if let Some((rest, var)) = rest {
-            let narrower = self.fixed_extent(var).map_or(widths[1..].to_vec(), |extent| vec![extent]);
-            let (origin, extent) = (rest.origin, self.graph.extent(var).clone());
-            let body = self.peel(rest, &[plan, &[(var, narrower)]].concat(), reductions, lanes);
-            // What was simplified for a tail may be out of range when there is none.
-            steps.extend(if extent.as_constant().is_some() {
-                body
-            } else {
-                vec![Step::Guard { origin, extents: vec![extent], body }]
-            });
-        }
-        steps
-    }
-
-    /// Like `peel`, with the first loop left a loop.
-    fn peel_counted(
-        &mut self,
-        mut nest: Nest,
-        scale: i64,
-        plan: &[(Expr, Widths)],
-        mut reductions: Vec<Counter>,
-        lanes: Vec<Loop>,
-    ) -> Vec<Step> {
-        let each = nest.loops[0];
-        if self.fixed_extent(each.var).is_some_and(|extent| extent <= 1) {
-            return self.peel(nest, plan, reductions, lanes);
-        }
-        nest.loops.remove(0);
-        if each.order == Order::Reduction {
-            reductions.push(Counter { each, scale });
-            return self.peel(nest, plan, reductions, lanes);
-        }
-        vec![Step::Loop(Counter { each, scale }, self.peel(nest, plan, reductions, lanes))]
     }
 }
