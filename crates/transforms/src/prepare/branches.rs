@@ -72,8 +72,10 @@ impl Machine {
                 });
             }
         }
-        for block in func.blocks(func.body())[1..].to_vec() {
-            while let Some(op) = func.last_op(block).filter(|_| !numbers.contains_key(&block)) {
+        let mut unreached = func.blocks(func.body())[1..].to_vec();
+        unreached.retain(|block| !numbers.contains_key(block));
+        for block in unreached {
+            while let Some(op) = func.last_op(block) {
                 func.erase(op);
             }
         }

@@ -182,7 +182,8 @@ impl Checker<'_, '_> {
     pub(super) fn concat(&mut self, op: Op, dimension: usize) {
         let mut shape = self.extents(self.b.operand(op, 0));
         let mut sum = shape[dimension];
-        for input in self.b.operands(op)[1..].to_vec() {
+        for position in 1..self.b.operands(op).len() {
+            let input = self.b.operand(op, position);
             shape[dimension] = self.table.get(self.b, input, dimension);
             self.has_shape(input, &shape);
             sum = self.b.add(sum, shape[dimension]);
