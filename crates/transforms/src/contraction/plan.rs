@@ -8,10 +8,12 @@ use super::view::View;
 
 /// A side of the output with this many elements along one stride gains little from more.
 const LONG_SIDE: i64 = 128;
-/// With more rows than this, the library's own copy of a transposed operand is cheap enough.
+/// With more rows than this, it is cheaper to transpose the columns' input than the rows' and the output.
 const FEW_ROWS: i64 = 96;
 /// With a shorter depth than this, transposing the output costs more than the product.
 const LEAST_FLIPPED_DEPTH: i64 = 128;
+/// A smaller matrix is not worth a loop nest of its own to transpose it.
+const LARGE_MATRIX: i64 = 4096;
 
 /// One input, with the loops that it shares with the output.
 pub(super) struct Side {
@@ -84,6 +86,9 @@ impl Plan {
             && size(&depth) >= LEAST_FLIPPED_DEPTH;
         if is_flipped {
             (rows.needs_copy, rows.is_depth_inner) = (rows.needs_copy || rows.is_depth_inner, false);
+        } else if size(&rows.loops) > 1 && size(&columns.loops).saturating_mul(size(&depth)) >= LARGE_MATRIX {
+            // Generated code transposes several times faster than the library does.
+            (columns.needs_copy, columns.is_depth_inner) = (columns.needs_copy || columns.is_depth_inner, false);
         }
         Self { rows, columns, depth, output, is_flipped }
     }
