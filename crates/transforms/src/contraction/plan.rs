@@ -88,7 +88,8 @@ impl Plan {
             (rows.needs_copy, rows.is_depth_inner) = (rows.needs_copy || rows.is_depth_inner, false);
         } else if size(&rows.loops) > 1 && size(&columns.loops).saturating_mul(size(&depth)) >= LARGE_MATRIX {
             // Generated code transposes several times faster than the library does.
-            (columns.needs_copy, columns.is_depth_inner) = (columns.needs_copy || columns.is_depth_inner, false);
+            (columns.needs_copy, columns.is_depth_inner) =
+                (columns.needs_copy || columns.is_depth_inner, false);
         }
         Self { rows, columns, depth, output, is_flipped }
     }

@@ -3,6 +3,8 @@
 use tensorlift_ir::ops::{IteratorKind, ScalarOp};
 use tensorlift_ir::{AffineExpr, AffineOperator, Dim, Elem, Func, Op, OpKind, Value};
 
+use crate::bufferize::ORDERED;
+
 /// With fewer multiplications than this in each product, a call costs more than it saves.
 const LEAST_WORK: i64 = 1 << 10;
 /// A matrix times a vector is bound by memory, so it takes a large one to be worth giving up fusion.
@@ -37,7 +39,7 @@ impl Contraction {
         let operands: [Value; 3] = func.operands(op).try_into().ok()?;
         let elem = func.ty(operands[2]).elem();
         let is_candidate = matches!(elem, Elem::F32 | Elem::F64)
-            && func.op_attribute(op, "tensorlift.ordered").is_none()
+            && func.op_attribute(op, ORDERED).is_none()
             && operands.iter().all(|&operand| func.ty(operand).rank() > 0)
             && form.maps.iter().flat_map(|map| &map.results).all(is_linear)
             && multiplies_and_adds(func, op).is_some();

@@ -6,6 +6,7 @@
 
 mod inline;
 mod operands;
+mod outputs;
 mod plan;
 mod rebuild;
 

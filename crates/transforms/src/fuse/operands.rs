@@ -12,6 +12,7 @@ use crate::{PatternSet, Rewrite, rewrite};
 pub(super) fn patterns() -> PatternSet {
     PatternSet::new()
         .with("skip-overwritten-producer", skip_overwritten_producer)
+        .with("drop-unused-output", super::outputs::drop_unused_output)
         .with("read-through-transpose", read_through_transpose)
 }
 

@@ -44,6 +44,7 @@ impl Routine {
     fn verify(&self, check: &Check) -> Verdict {
         match self {
             Self::Map(op) => {
+                ensure!(!op.may_fault(), "a map cannot fault, but {} can", op.name());
                 let (output, inputs) = check.operands.split_last().ok_or("the output is missing")?;
                 check.operands.iter().try_for_each(|strip| is_strip_like(strip, output))?;
                 let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
@@ -65,8 +66,8 @@ impl Routine {
                     _ => false,
                 };
                 ensure!(
-                    fits && left.elem().is_float(),
-                    "{left} times {right} is not a product of floats that gives {output}"
+                    fits && left.elem().is_float() && left.elem().bits() >= 32,
+                    "{left} times {right} is not a product of f32 or f64 that gives {output}"
                 );
                 Ok(())
             }
