@@ -26,6 +26,7 @@ fn strip(op: ScalarOp, operand: Elem, result: Elem) -> Option<Strip> {
     let (operand, result) = (float(operand)?, float(result)?);
     match op {
         ScalarOp::ExtF | ScalarOp::TruncF => routines::conversion(Cpu::host(), operand, result),
+        ScalarOp::DivF if result == Float::F32 => Some(routines::division(Cpu::host())),
         _ => routines::function(Cpu::host(), op.name().split_once('.')?.1, result),
     }
 }
@@ -94,6 +95,15 @@ impl Lowering<'_, '_> {
     pub fn routine(&mut self, op: Op, routine: &Routine) -> Result<()> {
         match *routine {
             Routine::Map(scalar) => self.map(scalar, self.func.operands(op)),
+            Routine::Reduce(scalar) => {
+                let routine =
+                    routines::reduction(Cpu::host(), scalar.name()).ok_or_else(|| self.unsupported(op))?;
+                let [terms, total] = [0, 1].map(|position| self.func.operand(op, position));
+                let count = self.memref(terms).sizes[0];
+                let [terms, total] = [terms, total].map(|memref| self.first_element(memref));
+                self.e.call_host(routine as *const (), &[terms, terms, total, count]);
+                Ok(())
+            }
             Routine::Copy => {
                 self.copy_strip(self.func.operands(op));
                 Ok(())

@@ -32,6 +32,11 @@ pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
             let inputs: Vec<_> = (1..operands.remaining()).map(|_| operands.view()).collect();
             scalar::map(*op, &inputs, &operands.view()).map(none)
         }
+        Intrinsic::Routine(Routine::Reduce(op)) => {
+            let (terms, total) = (operands.view(), operands.view());
+            let fold = |sum: Scalar, at: i64| scalar::eval(*op, &[sum, terms.load(&[at])?], total.elem);
+            total.store(&[0], (0..terms.sizes()[0]).try_fold(total.load(&[0])?, fold)?).map(none)
+        }
         Intrinsic::Routine(Routine::Copy) => {
             scalar::map(ScalarOp::Bitcast, &[operands.view()], &operands.view()).map(none)
         }

@@ -3,6 +3,7 @@
 //!
 //! Each is looked up once, at compile time, for the widest instruction set that the processor has.
 
+mod arithmetic;
 mod copy;
 mod cpu;
 mod functions;
@@ -14,6 +15,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use arithmetic::{division, reduction};
 pub use copy::copy;
 pub(crate) use copy::publish_copies;
 pub use cpu::Cpu;

@@ -26,7 +26,7 @@ macro_rules! each_lane {
 pub(super) use each_lane;
 
 /// A function of one or two operands. `EXTENDED` says that the processor has AVX2, FMA and F16C.
-pub(super) trait Kernel<In: Copy, Out: Copy + Default = In> {
+pub(super) trait Kernel<In: Copy, Out: Copy + Default = In>: Sized {
     const BINARY: bool = false;
     /// Whether the function cannot be vectorised.
     const SERIAL: bool = false;
@@ -36,6 +36,20 @@ pub(super) trait Kernel<In: Copy, Out: Copy + Default = In> {
     #[inline(always)]
     fn block<const EXTENDED: bool, const N: usize>(x: [In; N], y: [In; N]) -> [Out; N] {
         each_lane!(lane => Self::lane::<EXTENDED>(x[lane], y[lane]))
+    }
+
+    /// # Safety
+    /// As for `Strip`.
+    #[inline(always)]
+    unsafe fn run<const EXTENDED: bool>(first: *const In, second: *const In, output: *mut Out, count: usize) {
+        // SAFETY: the caller keeps the contract of `Strip`, and each arm has a whole block.
+        unsafe {
+            match count {
+                16.. if !Self::SERIAL => blocks::<Self, In, Out, EXTENDED, 16>(first, second, output, count),
+                1.. => blocks::<Self, In, Out, EXTENDED, 1>(first, second, output, count),
+                0 => {}
+            }
+        }
     }
 }
 
@@ -51,14 +65,8 @@ pub(super) fn routine<K: Kernel<In, Out>, In: Copy, Out: Copy + Default>(cpu: Cp
                 count: usize,
             ) {
                 let [first, second] = [first.cast(), if K::BINARY { second } else { first }.cast()];
-                // SAFETY: the caller keeps the contract of `Strip`, and each arm has a whole block.
-                unsafe {
-                    match count {
-                        16.. if !K::SERIAL => blocks::<K, In, Out, $extended, 16>(first, second, output.cast(), count),
-                        1.. => blocks::<K, In, Out, $extended, 1>(first, second, output.cast(), count),
-                        0 => {}
-                    }
-                }
+                // SAFETY: the caller keeps the contract of `Strip`.
+                unsafe { K::run::<$extended>(first, second, output.cast(), count) }
             }
             strip::<K, In, Out>
         }};

@@ -33,7 +33,9 @@ impl Tolerance {
             OpKind::Linalg(LinalgOp::Structured(form)) if !form.is_parallel() && accumulates() => true,
             OpKind::Linalg(LinalgOp::Softmax { .. })
             | OpKind::Vector(VectorOp::Reduction(Combiner::Add | Combiner::Mul))
-            | OpKind::Intrinsic(Intrinsic::Routine(Routine::MatMul { .. })) => true,
+            | OpKind::Intrinsic(Intrinsic::Routine(
+                Routine::MatMul { .. } | Routine::Reduce(ScalarOp::AddF),
+            )) => true,
             _ => return Self(0.0),
         };
         // Later ops carry an error of a few ULP on and may magnify it, so these leave room.

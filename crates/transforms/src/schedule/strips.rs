@@ -1,10 +1,11 @@
 //! Hands what 128-bit code does badly to the runtime's wide routines, one cache-sized strip at a time.
 
 use tensorlift_ir::Elem;
-use tensorlift_ir::ops::Routine;
+use tensorlift_ir::ops::{Routine, ScalarOp};
 
 use super::checks::{check_ends_only, take_checks};
 use super::nest::{Loop, Nest, Order, Store, stride, tile_size};
+use super::reduce::as_combiner;
 use super::step::{Schedule, Step, nested};
 use crate::nest::{Expr, Graph, Kind, Poly, Source, Substitution};
 
@@ -12,6 +13,8 @@ const STRIP: i64 = 1024;
 /// Shorter rows are copied inline, and longer ones in several strips.
 const MIN_COPY_BYTES: i64 = 1024;
 const COPY_BYTES: i64 = 32 << 10;
+/// Shorter rows are totalled and divided inline.
+const MIN_ROW: i64 = 128;
 /// Fewer elements than this are not worth a call.
 const MIN_STRIP: i64 = 8;
 /// Each routine has a strip of its own on the stack.
@@ -19,6 +22,22 @@ const MAX_ROUTINES: usize = 16;
 
 pub(super) fn is_routine(graph: &Graph, expr: Expr) -> bool {
     matches!(graph.kind(expr), Kind::Apply(op) if op.is_transcendental())
+}
+
+/// Whether all that the nest does is to divide long rows, so that there is no other work to hide the
+/// latency of a narrow divider behind.
+fn is_row_division(graph: &Graph, nest: &Nest, expr: Expr) -> bool {
+    let (&[store], Some(row), Kind::Apply(ScalarOp::DivF)) =
+        (&nest.stores[..], nest.loops.last(), graph.kind(expr))
+    else {
+        return false;
+    };
+    let is_dense = |load: Expr| stride(graph, load, row.var).is_some_and(|stride| stride.is(1));
+    store.value == expr
+        && graph.elem(expr) == Elem::F32
+        && is_dense(store.target)
+        && is_dense(graph.operands(expr)[0])
+        && graph.static_limit(graph.extent(row.var)).is_none_or(|limit| limit >= MIN_ROW)
 }
 
 /// The address of each point of `loops` in a dense array, and the array's length.
@@ -51,45 +70,41 @@ impl Schedule<'_> {
         Some(Step::Guard {
             origin,
             extents,
-            body: self
-                .as_copies(&nest)
-                .or_else(|| self.in_strips(&nest))
-                .unwrap_or_else(|| self.unroll(nest)),
+            body: self.by_rows(&nest).or_else(|| self.in_strips(&nest)).unwrap_or_else(|| self.unroll(nest)),
         })
     }
 
-    /// A nest that only moves long rows, which the library's copy does with wider loads and less code.
-    fn as_copies(&mut self, nest: &Nest) -> Option<Vec<Step>> {
+    /// A nest that only copies or only totals long rows, which a routine does with wider loads and less code.
+    fn by_rows(&mut self, nest: &Nest) -> Option<Vec<Step>> {
         let (&[store], &row, graph) = (&nest.stores[..], nest.loops.last()?, &mut *self.graph) else {
             return None;
         };
-        let bytes = graph.elem(store.value).bytes() as i64;
-        let is_dense = |load: Expr| stride(graph, load, row.var).is_some_and(|stride| stride.is(1));
+        let elem = graph.elem(store.value);
+        let (bytes, limit) = (elem.bytes() as i64, graph.static_limit(graph.extent(row.var)));
+        let (routine, read, least) = match row.order {
+            Order::Parallel => (Routine::Copy, store.value, MIN_COPY_BYTES / bytes),
+            Order::Reduction => {
+                let (combiner, term) = as_combiner(graph, nest, &store)?;
+                let op = combiner.scalar_op(elem);
+                (Routine::reduces(op, elem).then_some(Routine::Reduce(op))?, term, MIN_ROW)
+            }
+            Order::Sequential => return None,
+        };
         let is_checked_by_row =
             nest.assertions.iter().all(|&assertion| !graph.depends_on(assertion, row.var));
-        (row.order == Order::Parallel
-            && is_dense(store.value)
-            && is_dense(store.target)
-            && is_checked_by_row)
-            .then_some(())?;
-        let (mut nest, limit) = (nest.clone(), graph.static_limit(graph.extent(row.var)));
-        limit.is_none_or(|limit| limit >= MIN_COPY_BYTES / bytes).then_some(())?;
+        (is_checked_by_row && limit.is_none_or(|limit| limit >= least)).then_some(())?;
+        let mut nest = Nest { stores: vec![Store { value: read, ..store }], ..nest.clone() };
         // Threads need strips to share, unless there are rows.
         let has_rows = nest.loops.len() > 1 && limit.is_none();
-        if !has_rows && limit.is_none_or(|limit| limit > 2 * COPY_BYTES / bytes) {
+        if routine == Routine::Copy && !has_rows && limit.is_none_or(|limit| limit > 2 * COPY_BYTES / bytes) {
             nest.tile(graph, row.var, COPY_BYTES / bytes);
         }
         let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - 1).collect();
-        let strips = [nest.stores[0].value, nest.stores[0].target]
-            .into_iter()
-            .map(|load| as_strip(graph, load, &nest.loops))
-            .collect::<Option<_>>()?;
+        let Store { target, value } = nest.stores[0];
+        let written = if routine == Routine::Copy { as_strip(graph, target, &nest.loops)? } else { target };
+        let strips = vec![as_strip(graph, value, &nest.loops)?, written];
         let mut body = take_checks(graph, &mut nest);
-        body.push(Step::Routine {
-            routine: Routine::Copy,
-            strips,
-            length: graph.extent(nest.loops[0].var).clone(),
-        });
+        body.push(Step::Routine { routine, strips, length: graph.extent(nest.loops[0].var).clone() });
         Some(nested(&outer, body))
     }
 
@@ -100,10 +115,11 @@ impl Schedule<'_> {
             !nest.reduces() || !graph.reachable([expr]).into_iter().any(|read| nest.is_target(read))
         };
         let fills_strip = |expr: Expr| strip.last().is_some_and(|last| graph.depends_on(expr, last.var));
-        graph
-            .unconditional(nest.stores.iter().map(|store| store.value))
-            .into_iter()
-            .find(|&expr| is_routine(graph, expr) && fills_strip(expr) && is_ready(expr))
+        graph.unconditional(nest.stores.iter().map(|store| store.value)).into_iter().find(|&expr| {
+            (is_routine(graph, expr) || is_row_division(graph, nest, expr))
+                && fills_strip(expr)
+                && is_ready(expr)
+        })
     }
 
     fn in_strips(&mut self, nest: &Nest) -> Option<Vec<Step>> {

@@ -76,7 +76,7 @@ impl Schedule<'_> {
             Step::Loop(counter, body) => times(self.work(body), counter.each.var),
             Step::Threads { body, .. } | Step::Guard { body, .. } => self.work(body),
             Step::Declare(_) => Poly::default(),
-            Step::Routine { routine: Routine::Copy, strips, length } => {
+            Step::Routine { routine: Routine::Copy | Routine::Reduce(_), strips, length } => {
                 &self.steps_at_most(length) * (2 * graph.elem(strips[0]).bytes() as i64)
             }
             Step::Routine { length, .. } => &self.steps_at_most(length) * ROUTINE_WORK,

@@ -165,12 +165,14 @@ impl Writer<'_> {
     fn routine(&mut self, b: &mut Builder<'_>, routine: &Routine, strips: &[Expr], length: &Poly) {
         self.prefetch_strips(b, strips, length);
         let length = self.emitter.mixed(b, length);
-        let view = |&strip: &Expr| {
+        let view = |(position, &strip): (usize, &Expr)| {
+            let length =
+                if matches!(routine, Routine::Reduce(_)) && position == 1 { 1.into() } else { length };
             let (source, start) = self.emitter.graph.access(strip).expect("a strip starts at a load");
             let (memref, start) = (self.emitter.source(b, source), self.emitter.mixed(b, &start));
             b.extract_slice(memref, &Slice::unit_stride(vec![start], vec![length]))
         };
-        let mut operands: Vec<Value> = strips.iter().map(view).collect();
+        let mut operands: Vec<Value> = strips.iter().enumerate().map(view).collect();
         if *routine == Routine::Copy {
             let graph = &mut *self.emitter.graph;
             let total = match graph.access(strips[1]) {

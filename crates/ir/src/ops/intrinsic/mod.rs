@@ -7,6 +7,7 @@ mod verify;
 use std::sync::Arc;
 
 use super::{Effects, ScalarOp};
+use crate::Elem;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
@@ -32,12 +33,21 @@ pub enum Routine {
     /// `(inputs..., output)`: applies the op along rank-1 memrefs of unit stride and equal length. An
     /// input is either the output itself or disjoint from it.
     Map(ScalarOp),
+    /// `(terms, total)`: folds such a memref into one of a single element, in any order.
+    Reduce(ScalarOp),
     /// `(source, target, total)`: copies between such memrefs. `total` is how many bytes the whole job
     /// writes, which only picks the way of copying. It must be 0 outside an `scf.parallel`.
     Copy,
     /// `(left, right, output)`: the product of strided rank-2 memrefs, added to the output or
     /// overwriting it.
     MatMul { accumulate: bool },
+}
+
+impl Routine {
+    /// Whether `Reduce` exists for this op and type.
+    pub fn reduces(op: ScalarOp, elem: Elem) -> bool {
+        elem == Elem::F32 && matches!(op, ScalarOp::AddF | ScalarOp::MaximumF | ScalarOp::MinimumF)
+    }
 }
 
 impl Intrinsic {

@@ -28,13 +28,17 @@ impl Intrinsic {
             "require" => Self::Require(draft.take("message")?),
             "storage" => Self::Storage,
             "copy" => Self::Routine(Routine::Copy),
-            "map" => {
+            what @ ("map" | "reduce") => {
                 let name: Arc<str> = draft.take("op")?;
                 let op = ScalarOp::ALL
                     .iter()
                     .find(|op| op.name() == &*name)
                     .ok_or(format!("`{name}` is no scalar op"))?;
-                Self::Routine(Routine::Map(op.with_literals(draft)?))
+                Self::Routine(if what == "map" {
+                    Routine::Map(op.with_literals(draft)?)
+                } else {
+                    Routine::Reduce(*op)
+                })
             }
             "matmul" => Self::Routine(Routine::MatMul { accumulate: draft.flag("accumulate") }),
             _ => return Err(format!("there is no intrinsic @{}{name}", Self::PREFIX)),
@@ -50,6 +54,7 @@ impl Intrinsic {
             Self::CheckEqual(message) => ("check_equal", text("message", message)),
             Self::Require(message) => ("require", text("message", message)),
             Self::Storage => ("storage", Vec::new()),
+            Self::Routine(Routine::Reduce(op)) => ("reduce", text("op", op.name())),
             Self::Routine(Routine::Copy) => ("copy", Vec::new()),
             Self::Routine(Routine::Map(op)) => {
                 let predicate =

@@ -50,6 +50,18 @@ impl Routine {
                 let scalars: Vec<Type> = inputs.iter().map(|input| input.elem().into()).collect();
                 op.verify_types(&scalars.iter().collect::<Vec<_>>(), &output.elem().into())
             }
+            Self::Reduce(op) => {
+                let [terms, total] = check.exactly()?;
+                alike(&[terms, total], MemRef).and(is_strip_like(terms, terms))?;
+                ensure!(total.shape() == [Some(1)], "{total} must have one element");
+                ensure!(
+                    Self::reduces(*op, total.elem()),
+                    "no routine reduces {} with {}",
+                    total.elem(),
+                    op.name()
+                );
+                Ok(())
+            }
             Self::Copy => {
                 let [source, target, total] = check.exactly()?;
                 alike(&[source, target], MemRef).and(same("the total", total, &Type::INDEX))?;

@@ -128,11 +128,13 @@ impl Checker<'_, '_> {
     pub(super) fn routine(&mut self, op: Op, routine: &Routine) {
         let mut operands = self.b.operands(op).to_vec();
         match routine {
-            Routine::Map(_) | Routine::Copy => {
+            Routine::Map(_) | Routine::Reduce(_) | Routine::Copy => {
                 if *routine == Routine::Copy {
                     // Only the scheduler knows where a copy may bypass the cache.
                     let total = self.b.index(0);
                     self.b.func.set_operand(op, 2, total);
+                }
+                if !matches!(routine, Routine::Map(_)) {
                     operands.pop();
                 }
                 let shape = self.extents(operands[0]);
