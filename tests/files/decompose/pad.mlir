@@ -28,7 +28,7 @@ func.func @crop(%x: tensor<3xindex>) -> tensor<4xindex> {
 // run: @any([1, 2, 3], -5, 4) -> [9, 9]
 // run: @any([1, 2, 3], 4, -5) -> [9, 9]
 // run: @any([1, 2, 3], -2, -2) fails: extent -1 is negative
-// run: @any([1, 2, 3], 9223372036854775807, 9223372036854775807) fails: limit
+// run: @any([1, 2, 3], 9223372036854775807, 9223372036854775807) fails: overflows
 func.func @any(%x: tensor<?xi32>, %low: index, %high: index) -> tensor<?xi32> {
   %0 = tensor.pad %x low[%low] high[%high] {
   ^bb0(%i: index):

@@ -200,7 +200,7 @@ impl Checker<'_, '_> {
         for amount in self.b.mixed(op, amounts).concat() {
             let shifted = self.b.add(amount, MAX_AMOUNT);
             let holds = self.compare(IntPredicate::Ule, shifted, 2 * MAX_AMOUNT);
-            self.b.require(holds, "padding by {} is above the limit", &[amount]);
+            self.b.require(holds, "padding by {} overflows", &[amount]);
         }
         let sizes = self.result_shape(op);
         self.valid_shape(&sizes);
