@@ -41,7 +41,7 @@ fn main() {
                 let times @ Times { interpreter, ndarray, native, by_hand, into } = measure(bytes);
                 let [over_ndarray, over_loop] = [times.over_ndarray(), times.over_loop()];
                 println!(
-                    "{name:24} {interpreter:11.1?} {ndarray:10.1?} {native:10.1?} {over_ndarray:8.2}x {by_hand:10.1?} {into:10.1?} {over_loop:8.2}x"
+                    "{name:24} {interpreter:>11.1?} {ndarray:>10.1?} {native:>10.1?} {over_ndarray:8.2}x {by_hand:>10.1?} {into:>10.1?} {over_loop:8.2}x"
                 );
                 lines.push(Line { name, group, bytes, times });
             }

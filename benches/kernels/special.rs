@@ -63,7 +63,7 @@ fn strided() {
                 let ndarray = alone(entrant(|| reference(view, &ids)));
                 let [cost, speed_up] = [own.div_duration_f64(contiguous), ndarray.div_duration_f64(own)];
                 let name = format!("{operation} {size}, {layout}");
-                println!("{name:32} {own:10.1?} {cost:13.2}x {ndarray:10.1?} {speed_up:8.2}x");
+                println!("{name:32} {own:>10.1?} {cost:13.2}x {ndarray:>10.1?} {speed_up:8.2}x");
             }
         }
     }
@@ -98,7 +98,7 @@ fn decomposed() {
         let native = alone(entrant(|| kernel.run(&inputs)));
         let interpreter = alone(entrant(|| function.run(Engine::Interpreter, &inputs)));
         let speed_up = interpreter.div_duration_f64(native);
-        println!("{name:24} {interpreter:11.1?} {native:10.1?} {speed_up:8.1}x");
+        println!("{name:24} {interpreter:>11.1?} {native:>10.1?} {speed_up:8.1}x");
         (name, speed_up)
     });
     summarize("Over the interpreter", speed_ups.into_iter());

@@ -71,7 +71,7 @@ fn bool_results_hold_only_zero_and_one() {
     let graph = Graph::new();
     let x = graph.input::<i16>(&[ANY]);
     let kernel = graph.compile([x.gt(0), !x.cast::<bool>(), x.lt(3) ^ true]).unwrap();
-    for result in kernel.run(&Array1::from_iter(-40_i16..40)).unwrap().results() {
+    for result in kernel.run(Array1::from_iter(-40_i16..40)).unwrap().results() {
         assert_eq!(result.as_bytes().iter().max(), Some(&1));
     }
 }

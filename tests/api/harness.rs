@@ -85,7 +85,7 @@ fn a_profile_names_lines() {
     let graph = Graph::new();
     let x = graph.input::<f32>(&[ANY, 64]);
     let (product, line) = (x.matmul(x.t()), line!() as usize);
-    let sections = graph.function(product).unwrap().profile(&ndarray::Array2::<f32>::ones((64, 64))).unwrap();
+    let sections = graph.function(product).unwrap().profile(ndarray::Array2::<f32>::ones((64, 64))).unwrap();
     let slowest = sections.iter().max_by_key(|section| section.time).unwrap();
     assert_eq!((slowest.origin.line, slowest.time.is_zero()), (Some(line), false));
 }

@@ -30,6 +30,7 @@ impl Elem {
         ["i1", "i8", "i16", "i32", "i64", "index", "f16", "bf16", "f32", "f64"][self as usize]
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::I1 => 1,
@@ -41,6 +42,7 @@ impl Elem {
     }
 
     /// The size in memory, where an `i1` is a byte that holds 0 or 1.
+    #[inline]
     pub fn bytes(self) -> usize {
         self.bits().div_ceil(8) as usize
     }
@@ -131,10 +133,12 @@ impl Type {
     }
 
     /// The extents; empty for scalars and unranked types.
+    #[inline]
     pub fn shape(&self) -> &[Dim] {
         self.shape.as_deref().unwrap_or_default()
     }
 
+    #[inline]
     pub fn rank(&self) -> usize {
         self.shape().len()
     }
@@ -178,6 +182,7 @@ impl Type {
         self.kind == TypeKind::Vector
     }
 
+    #[inline]
     pub fn is_tensor(&self) -> bool {
         matches!(self.kind, TypeKind::Tensor | TypeKind::UnrankedTensor)
     }

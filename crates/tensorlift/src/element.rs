@@ -58,6 +58,7 @@ macro_rules! elements {
         impl DType {
             pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
 
+            #[inline]
             pub(crate) const fn elem(self) -> Elem {
                 match self {
                     $(Self::$variant => Elem::$elem,)*
@@ -115,6 +116,7 @@ const _: () = assert!(
 
 impl DType {
     /// The size of one element, in bytes.
+    #[inline]
     pub fn size(self) -> usize {
         self.elem().bytes()
     }

@@ -99,8 +99,10 @@ impl<'k> Frame<'k> {
     #[inline(always)]
     fn push_row_major(&mut self, view: View<'_>) {
         let (start, rank) = (self.words.len(), view.shape.len());
-        self.words.reserve(3 + 2 * rank);
-        // SAFETY: the room was just reserved, and each of its words is written before the length grows.
+        if self.words.capacity() - start < 3 + 2 * rank {
+            self.words.reserve(3 + 2 * rank);
+        }
+        // SAFETY: there is room, and each of its words is written before the length grows.
         unsafe {
             let (words, mut count) = (self.words.as_mut_ptr().add(start), 1_u64);
             for (axis, &extent) in view.shape.iter().enumerate().rev() {

@@ -5,12 +5,30 @@ mod joins;
 
 use cache::{Declared, Key, with_kernel};
 pub use joins::{concat, stack};
-use ndarray::{ArrayRef, ArrayView2, Axis, DimAdd, Dimension, IntoDimension};
+use ndarray::{ArrayRef, ArrayView2, Axis, DimAdd, Dimension, IntoDimension, aview0};
 use smallvec::SmallVec;
 use tensorlift_ir::limits::MAX_EXTENT;
 
 use crate::graph::caller;
-use crate::{ANY, Element, Error, Integer, Number, PooledArray, Result};
+use crate::{ANY, Element, Error, Inputs, Integer, Kernel, Number, PooledArray, Result};
+
+/// Calls a kernel whose result has the extents of `runs`, end to end. Knowing them spares a small call the
+/// bookkeeping of allocating for itself.
+#[inline(always)]
+fn call<T: Element, D: Dimension>(
+    kernel: &Kernel,
+    inputs: impl Inputs,
+    runs: &[&[usize]],
+) -> Result<PooledArray<T, D>> {
+    let mut shape = D::zeros(runs.iter().map(|run| run.len()).sum());
+    shape
+        .slice_mut()
+        .iter_mut()
+        .zip(runs.iter().copied().flatten())
+        .for_each(|(slot, &extent)| *slot = extent);
+    // SAFETY: a kernel writes the whole of its destination.
+    unsafe { PooledArray::filled_by(shape, |output| kernel.call_into(inputs, output)) }
+}
 
 /// The slices of `array` at `indices` along `axis`, whose place the axes of `indices` take.
 ///
@@ -34,7 +52,10 @@ pub fn take<T: Element, I: Integer, D: Dimension<Smaller: DimAdd<E>>, E: Dimensi
     with_kernel(
         &key,
         |graph| graph.function(source.input::<T>(graph).take(axis, picks.input::<I>(graph))),
-        |kernel| kernel.call((array, indices)),
+        |kernel| {
+            let (before, after) = (&array.shape()[..axis.0], &array.shape()[axis.0 + 1..]);
+            call(kernel, (array, indices), &[before, indices.shape(), after])
+        },
     )
 }
 
@@ -60,7 +81,7 @@ pub fn take_along_axis<T: Element, I: Integer, D: Dimension>(
     with_kernel(
         &key,
         |graph| graph.function(source.input::<T>(graph).take_along_axis(axis, picks.input::<I>(graph))),
-        |kernel| kernel.call((array, indices)),
+        |kernel| call(kernel, (array, indices), &[indices.shape()]),
     )
 }
 
@@ -87,7 +108,10 @@ pub fn gather<T: Element, I: Integer, D: Dimension, E: Dimension>(
     with_kernel(
         &key,
         |graph| graph.function(source.input::<T>(graph).gather(points.input::<I>(graph))),
-        |kernel| kernel.call((array, coordinates)),
+        |kernel| {
+            let (batch, count) = coordinates.shape().split_at(coordinates.ndim() - 1);
+            call(kernel, (array, coordinates), &[batch, &array.shape()[count[0]..]])
+        },
     )
 }
 
@@ -183,7 +207,11 @@ pub fn pad<T: Element, D: Dimension>(
         |graph| {
             graph.function(source.input::<T>(graph).pad_by(graph.input(&[padded_axes, 2]), graph.input(&[])))
         },
-        |kernel| kernel.call((array, ArrayView2::from(&pairs[..padded_axes]), ndarray::aview0(&value))),
+        |kernel| {
+            let mut padded = array.raw_dim();
+            padded.slice_mut().iter_mut().zip(widths).for_each(|(extent, (low, high))| *extent += low + high);
+            call(kernel, (array, ArrayView2::from(&pairs[..padded_axes]), aview0(&value)), &[padded.slice()])
+        },
     )
 }
 
@@ -208,6 +236,10 @@ pub fn permute<T: Element, D: Dimension>(
     with_kernel(
         &key,
         |graph| graph.function(source.input::<T>(graph).permute(axes.slice())),
-        |kernel| kernel.call(array),
+        |kernel| {
+            let mut permuted = axes.clone();
+            permuted.slice_mut().iter_mut().for_each(|axis| *axis = array.shape()[*axis]);
+            call(kernel, array, &[permuted.slice()])
+        },
     )
 }
