@@ -15,6 +15,9 @@ from namespace import Array, Jax, Namespace, Torch, TorchToOnnx
 
 Call = Callable[[], Any]
 
+# Below this, waking threads costs more than they save.
+THREADED_COPY_BYTES = 1 << 19
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -26,9 +29,17 @@ class Entry:
     keeps_alive: object = None
 
 
+def copy_into(target: Array, source: Array) -> Array:
+    np.copyto(target, source)
+    return target
+
+
 def copy(case: Case) -> Entry:
-    """The floor: as many bytes as the result has, copied into a ready buffer by every core."""
-    source = Torch().lib.from_numpy(case.expected())
+    """The floor: as many bytes as the result has, copied into a ready buffer."""
+    expected = case.expected()
+    if expected.nbytes < THREADED_COPY_BYTES:
+        return Entry(lambda: partial(copy_into, np.empty_like(expected), expected))
+    source = Torch().lib.from_numpy(expected)
     target = source.clone()
     return Entry(lambda: partial(target.copy_, source))
 

@@ -36,7 +36,9 @@ fn slice_of_constant(func: &Func, op: Op, control: &impl Fn(&Func, Op) -> bool) 
         return None;
     }
     let (dense, result) = (dense.clone(), func.ty(part).clone());
-    let count = result.element_count()?;
+    // A stride of zero could make a constant of any size from a tiny one.
+    let largest = func.ty(whole).element_count()?.max(SMALL_SLICE);
+    let count = result.element_count().filter(|&count| count <= largest)?;
     rewrite(move |rw| {
         let element = |mut rest: i64| {
             let (mut position, mut step) = (0, 1);

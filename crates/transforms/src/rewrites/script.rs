@@ -11,8 +11,11 @@ use crate::{PassContext, PatternSet, Remark, prepare, rewrites};
 
 const ENTRY_POINT: &str = "__transform_main";
 
+/// Makes a set, with the options of the op that names it.
+type MakeSet = fn(&ScriptOp) -> PatternSet;
+
 /// The sets that `transform.apply_patterns` knows, by what follows that prefix in their names.
-const SETS: &[(&str, fn(&ScriptOp) -> PatternSet)] = &[
+const SETS: &[(&str, MakeSet)] = &[
     ("canonicalization", |_| prepare::canonical_patterns()),
     ("linalg.decompose_pack_unpack", |_| prepare::decompose_pack()),
     ("linalg.decompose_pad", |_| prepare::decompose_pad()),
