@@ -75,11 +75,14 @@ impl Tiling {
         let rows = b.index_op(MinSI, rows, TALL);
         let (columns, panel) = (share(b, area, rows), PANEL_BYTES / bytes);
         // Whole rows of an image seldom fill whole panels, and a wider tile wastes less of its last one.
-        let least_columns = if plan.columns.loops.len() > 1 { 4 * panel } else { panel };
+        let [least_columns, good_columns] =
+            if plan.columns.loops.len() > 1 { [2 * panel, 4 * panel] } else { [panel; 2] };
+        let columns = b.index_op(MaxSI, columns, good_columns);
         let columns = clamp(b, columns, least_columns, longest(&plan.columns));
         let columns = tiling.cut(b, &plan.columns.loops, columns, panel);
         let rows = share(b, area, columns);
-        let rows = clamp(b, rows, LEAST_ROWS, longest(&plan.rows));
+        let least_rows = if plan.columns.needs_copy { 2 * LEAST_ROWS } else { LEAST_ROWS };
+        let rows = clamp(b, rows, least_rows, longest(&plan.rows));
         tiling.cut(b, &plan.rows.loops, rows, 1);
 
         let tile_work = b.product(&tiling.steps);
