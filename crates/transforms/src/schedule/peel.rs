@@ -4,6 +4,10 @@ use super::nest::{Loop, Nest, Order};
 use super::step::{Counter, Schedule, Step};
 use crate::nest::Expr;
 
+/// A loop of this few small blocks is written out.
+const MAX_REPEATS: i64 = 4;
+const MAX_REPEATED_NODES: usize = 10;
+
 /// The lanes of one loop. A dynamic extent tries each width in turn on what is left, then single steps.
 pub(super) type Widths = Vec<i64>;
 
@@ -70,6 +74,17 @@ impl Schedule<'_> {
         let each = nest.loops[0];
         if self.fixed_extent(each.var).is_some_and(|extent| extent <= 1) {
             return self.peel(nest, plan, reductions, lanes);
+        }
+        let is_innermost = nest.loops.len() == 1 && each.order == Order::Parallel && lanes.len() == 1;
+        if let Some(count) = self.fixed_extent(each.var).filter(|&count| is_innermost && count <= MAX_REPEATS)
+            && nest.data(self.graph).len() <= MAX_REPEATED_NODES
+        {
+            let repeat = |step: i64| {
+                let mut nest = nest.clone();
+                nest.replace_loop(self.graph, each.var, &[], &step.into());
+                Step::Block { nest, reductions: Vec::new(), lanes: lanes.clone() }
+            };
+            return (0..count).map(repeat).collect();
         }
         nest.loops.remove(0);
         if each.order == Order::Reduction {

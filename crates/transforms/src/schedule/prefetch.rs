@@ -69,14 +69,20 @@ impl Writer<'_> {
         let offsets = (0..lines)
             .map(|line| line * LINE_BYTES)
             .chain((row_bytes % LINE_BYTES != 0 && LINE_BYTES % row_bytes != 0).then_some(row_bytes - bytes));
-        for offset in offsets {
-            let address = self.emitter.graph.index(&(&start + offset / bytes));
-            Emitter::hoisted(self, b, address, PREFETCHED, |this, b| {
-                let operands = [this.emitter.source(b, source), this.emitter.scalar(b, address)];
-                b.op(MemRefOp::Prefetch { write }, &operands, &[]);
-                operands[1]
+        let graph = &mut *self.emitter.graph;
+        let addresses: Vec<Expr> = offsets.map(|offset| graph.index(&(&start + offset / bytes))).collect();
+        let excess = &graph.element_count(b, table) + -(CACHED_BYTES / bytes);
+        let is_large = graph.non_negative(&excess);
+        Emitter::hoisted(self, b, addresses[0], PREFETCHED, |this, b| {
+            let is_large = this.emitter.scalar(b, is_large);
+            this.when(b, is_large, |this, b| {
+                for &address in &addresses {
+                    let operands = [this.emitter.source(b, source), this.emitter.scalar(b, address)];
+                    b.op(MemRefOp::Prefetch { write }, &operands, &[]);
+                }
             });
-        }
+            is_large
+        });
         Some(())
     }
 

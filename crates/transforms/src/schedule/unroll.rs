@@ -1,7 +1,7 @@
 //! Picks a nest's lanes, cache tiles and loop order, from the strides of what it reads and writes.
 
 use super::access::REGISTER_BYTES;
-use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, stride};
+use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, magnitude, stride};
 use super::peel::Widths;
 use super::pieces::narrow_loop;
 use super::reduce::{as_combiner, in_row_strips};
@@ -11,6 +11,9 @@ use crate::nest::{Expr, Graph, Kind, gcd};
 /// The most lanes of one block, which bounds its code.
 const MAX_LANES: i64 = 256;
 const SHORT_ROW: i64 = 12;
+/// A stride, in elements, that puts each step in a page of its own.
+const FAR_STRIDE: f64 = 1000.0;
+const GATHERED_COLUMNS: i64 = 8;
 /// The edges of a transposed cache tile. Rows whose distance is a multiple of `CONFLICT_BYTES` fall in
 /// the same few cache sets, so a tile takes fewer of them.
 const LONG_EDGE_BYTES: i64 = 256;
@@ -85,9 +88,10 @@ impl Schedule<'_> {
         }
     }
 
-    fn unroll_elementwise(&mut self, nest: Nest, inner: Expr) -> Vec<Step> {
+    fn unroll_elementwise(&mut self, mut nest: Nest, inner: Expr) -> Vec<Step> {
         let graph = &*self.graph;
-        let (loads, target) = (nest.data(graph), nest.stores[0].target);
+        let (mut loads, target) = (nest.data(graph), nest.stores[0].target);
+        loads.retain(|&expr| graph.access(expr).is_some());
         let outer_loops = || {
             nest.loops.iter().rev().skip(1).filter(|each| each.order == Order::Parallel).map(|each| each.var)
         };
@@ -103,31 +107,50 @@ impl Schedule<'_> {
 
         let shape = Shape::along(graph, &nest, inner);
         let is_narrow = narrow_loop(graph, &nest).is_some();
-        let mut plan = vec![(
-            inner,
-            if is_narrow {
-                self.fixed_extent(inner).into_iter().collect()
-            } else {
-                self.widths(inner, &shape)
-            },
-        )];
-        // Short rows that lie end to end are taken several at a time, to fill whole registers.
-        if let Some((width, outer)) = self.fixed_extent(inner).zip(outer_loops().next())
-            && (is_narrow || width < shape.register)
-            && stride(graph, target, outer).is_some_and(|stride| stride.is(width))
-            && loads.iter().all(|&load| graph.access(load).is_none() || stride(graph, load, outer).is_some())
-        {
-            let register = REGISTER_BYTES / graph.elem(target).bytes() as i64;
-            let has_columns = loads.iter().any(|&load| has_unit_stride(graph, load, outer));
-            let rows = if has_columns {
-                register
-            } else {
-                (register / gcd(register, width)).max(2 * register / width)
-            };
-            plan.push((
-                outer,
-                vec![rows.min(MAX_LANES / width).min(self.fixed_extent(outer).unwrap_or(i64::MAX))],
-            ));
+        let widths = self
+            .fixed_extent(inner)
+            .filter(|_| is_narrow)
+            .map_or_else(|| self.widths(inner, &shape), |width| vec![width]);
+        let mut plan = vec![(inner, widths)];
+        let register = REGISTER_BYTES / graph.elem(target).bytes() as i64;
+        let is_far_apart = |&load: &Expr| {
+            graph.reads_memory(graph.operands(load)[0])
+                && stride(graph, load, inner).is_some_and(|stride| magnitude(&stride) >= FAR_STRIDE)
+        };
+        match (self.fixed_extent(inner), outer_loops().next()) {
+            // Short rows that lie end to end are taken several at a time, to fill whole registers.
+            (Some(width), Some(outer))
+                if (is_narrow || width < shape.register)
+                    && stride(graph, target, outer).is_some_and(|stride| stride.is(width))
+                    && loads.iter().all(|&load| stride(graph, load, outer).is_some()) =>
+            {
+                let has_columns = loads.iter().any(|&load| has_unit_stride(graph, load, outer));
+                let rows = if has_columns {
+                    register
+                } else {
+                    (register / gcd(register, width)).max(2 * register / width)
+                };
+                plan.push((
+                    outer,
+                    vec![rows.min(MAX_LANES / width).min(self.fixed_extent(outer).unwrap_or(i64::MAX))],
+                ));
+            }
+            // A part of a register is moved faster in two accesses than put together and taken apart again.
+            (Some(width), _) if width < register && loads == [nest.stores[0].value] => {
+                plan[0].1 = vec![1 << width.ilog2()]
+            }
+            // Rows gathered from a column-major table: a few columns at a time stay in cache.
+            (width, Some(_))
+                if width.is_none_or(|width| width > 2 * GATHERED_COLUMNS)
+                    && loads.iter().any(is_far_apart)
+                    && nest.loops[0].order == Order::Parallel =>
+            {
+                let (strips, columns) = nest.tile(self.graph, inner, GATHERED_COLUMNS);
+                let moved = nest.loops.remove(nest.position(strips));
+                nest.loops.insert(0, moved);
+                plan = vec![(columns, self.widths(columns, &shape))];
+            }
+            _ => {}
         }
         self.with_lanes(nest, &plan)
     }

@@ -1,12 +1,12 @@
 //! Writes a tree of steps as IR.
 
-use tensorlift_ir::ops::{IntPredicate, Intrinsic, MemRefOp, Routine, ScalarOp};
-use tensorlift_ir::{Builder, Mixed, Slice, Type, Value};
+use tensorlift_ir::ops::{Intrinsic, MemRefOp, Routine, ScalarOp};
+use tensorlift_ir::{Builder, Elem, Mixed, Scalar, Slice, Type, Value};
 
 use super::nest::{Loop, Order};
 use super::step::{Counter, Scratch, Step};
 use super::vector::LaneSets;
-use crate::nest::{Emitter, Expr, Graph, Poly, Source};
+use crate::nest::{Emitter, Expr, Graph, Kind, Poly, Source};
 
 pub(super) struct Writer<'g> {
     pub emitter: Emitter<'g>,
@@ -99,24 +99,35 @@ impl Writer<'_> {
     }
 
     fn guard(&mut self, b: &mut Builder<'_>, extents: &[Poly], body: &[Step]) {
-        let mut runs = None;
+        let graph = &mut *self.emitter.graph;
+        let mut runs = graph.constant(Scalar::bool(true));
         for extent in extents {
-            if !self.emitter.graph.is_non_negative(&(extent + -1)) {
-                let extent = self.emitter.mixed(b, extent);
-                let is_positive = b.compare(IntPredicate::Sgt, extent, 0);
-                runs = Some(runs.map_or(is_positive, |runs| b.apply(ScalarOp::AndI, &[runs, is_positive])));
+            let is_positive = graph.non_negative(&(extent + -1));
+            runs = graph.node(Kind::Apply(ScalarOp::AndI), &[runs, is_positive], Elem::I1);
+        }
+        let runs = self.emitter.scalar(b, runs);
+        self.when(b, runs, |this, b| Emitter::scoped(this, b, true, |this, b| this.steps(b, body)));
+    }
+
+    /// Writes `body` under `condition`. Nothing is hoisted out of it, unless the condition is a constant.
+    pub fn when(
+        &mut self,
+        b: &mut Builder<'_>,
+        condition: Value,
+        body: impl Fn(&mut Self, &mut Builder<'_>),
+    ) {
+        match b.constant(condition) {
+            Some(known) if known.bits() == 0 => {}
+            Some(_) => body(self, b),
+            None => {
+                b.if_else(condition, |b, taken| {
+                    if taken {
+                        Emitter::scoped(self, b, true, &body);
+                    }
+                    Vec::new()
+                });
             }
         }
-        let mut arm = |b: &mut Builder<'_>, taken: bool| {
-            if taken {
-                Emitter::scoped(self, b, true, |this, b| this.steps(b, body));
-            }
-            Vec::new()
-        };
-        match runs {
-            Some(runs) => b.if_else(runs, arm),
-            None => arm(b, true),
-        };
     }
 
     fn threads(&mut self, b: &mut Builder<'_>, counters: &[Counter], chunks: &Poly, body: &[Step]) {
