@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::routines::publish_streamed;
 use crate::{Buffer, Buffers, for_each_range};
 
 /// The most numbers that the report of one fault holds.
@@ -79,12 +80,9 @@ impl<'a> Context<'a> {
         let run = |context: &mut Context, begin, end| {
             // SAFETY: the caller vouches for the body, and gets disjoint ranges.
             let status = unsafe { body(context, ptr::with_exposed_provenance(captures), begin, end) };
-            // Streaming stores are not ordered with the ones that hand their data to another thread.
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: every x86-64 processor has SSE.
-            unsafe {
-                std::arch::x86_64::_mm_sfence()
-            };
+            if count > 1 {
+                publish_streamed();
+            }
             status
         };
         if count <= 1 || self.options.threads == 1 {

@@ -125,10 +125,6 @@ pub fn thread_count(requested: usize) -> usize {
 /// Calls `body`, which must not panic, on disjoint ranges that cover `0..count`. While the pool serves
 /// another caller, or an enclosing loop, this thread does all the work.
 pub fn for_each_range(count: u64, threads: usize, body: &(dyn Fn(Range<u64>) + Sync)) {
-    let body = &|range: Range<u64>| {
-        body(range);
-        crate::routines::publish_copies();
-    };
     let threads = (thread_count(threads) as u64).min(count) as usize;
     let Some(mut workers) = (threads > 1).then(|| WORKERS.try_lock().ok()).flatten() else {
         return body(0..count);

@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
         })?;
         self.with_scratch(op, frame.bytes, |this, address| {
             this.write_frame(stores, address);
-            let body = this.choose_body(position, &streaming);
+            let body = this.choose_body(position, &streaming, count);
             let status =
                 this.e.call_host(Context::run_parallel as *const (), &[this.context, body, address, count]);
             this.propagate(status, first_site);
@@ -104,7 +104,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The address of the function at `position`, or of its streaming copy where that is right.
-    fn choose_body(&mut self, position: usize, streaming: &Streaming) -> Reg {
+    fn choose_body(&mut self, position: usize, streaming: &Streaming, count: Reg) -> Reg {
         let address = |this: &mut Self, callee| {
             let function = this.refer_to(callee, 3, false);
             this.e.ins().func_addr(I64, function)
@@ -113,7 +113,9 @@ impl Lowering<'_, '_> {
         if streaming.lengths.is_empty() {
             return plain;
         }
-        let mut objections = self.e.index(0);
+        // The runtime fences streaming stores only in a loop of several iterations, to keep small calls cheap.
+        let spare = self.e.with_literal(Opcode::Isub, count, 2);
+        let mut objections = self.e.ins().ushr_imm_u(spare, 63);
         for &(reg, alignment) in &streaming.alignments {
             let excess = self.e.with_literal(Opcode::Band, reg, alignment - 1);
             objections = self.e.ins().bor(objections, excess);

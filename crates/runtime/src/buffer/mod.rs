@@ -152,17 +152,27 @@ impl fmt::Debug for Buffer {
 
 /// The buffers that a call has allocated and not released. Dropping it releases those not taken.
 #[derive(Debug, Default)]
-pub struct Buffers(FxHashMap<usize, Buffer>);
+pub struct Buffers {
+    /// Most calls make one buffer, and so never allocate the table.
+    newest: Option<Buffer>,
+    older: FxHashMap<usize, Buffer>,
+}
 
 impl Buffers {
     /// Returns the buffer's address.
     pub fn insert(&mut self, buffer: Buffer) -> *mut u8 {
-        self.0.entry(buffer.start.addr()).insert_entry(buffer).get().start
+        let start = buffer.start;
+        if let Some(older) = self.newest.replace(buffer) {
+            self.older.insert(older.start.addr(), older);
+        }
+        start
     }
 
     /// Takes the buffer that starts at `base`. `None` if the call did not allocate it, as with an
     /// argument or a constant, or if it is already taken.
     pub fn take(&mut self, base: u64) -> Option<Buffer> {
-        self.0.remove(&(base as usize))
+        self.newest
+            .take_if(|buffer| buffer.start.addr() == base as usize)
+            .or_else(|| self.older.remove(&(base as usize)))
     }
 }

@@ -4,7 +4,7 @@
 ///
 /// # Safety
 /// Both pointers must be valid for `length` bytes. If `total` is large, this thread must call
-/// `publish_copies` before another one uses the target.
+/// `publish_streamed` before another one uses the target.
 pub unsafe extern "C" fn copy(source: *const u8, target: *mut u8, length: usize, total: usize) {
     #[cfg(target_arch = "x86_64")]
     if total >= 20 << 20 && length >= 512 && source.addr().abs_diff(target.addr()) >= length {
@@ -38,8 +38,8 @@ unsafe fn stream(source: *const u8, target: *mut u8, length: usize) {
     }
 }
 
-/// Orders this thread's streamed copies before its later stores.
-pub(crate) fn publish_copies() {
+/// Orders this thread's streaming stores before its later stores.
+pub(crate) fn publish_streamed() {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE.
     unsafe {

@@ -17,7 +17,7 @@ mod tests;
 
 pub use arithmetic::{division, reduction};
 pub use copy::copy;
-pub(crate) use copy::publish_copies;
+pub(crate) use copy::publish_streamed;
 pub use cpu::Cpu;
 pub use narrow::conversion;
 pub use product::{Matrix, Product, ProductRoutine, product};

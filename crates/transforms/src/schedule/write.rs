@@ -12,7 +12,8 @@ pub(super) struct Writer<'g> {
     pub emitter: Emitter<'g>,
     pub lane_sets: LaneSets,
     scratch: &'g [Scratch],
-    is_threaded: bool,
+    /// 1 within a loop of several chunks, and otherwise 0.
+    is_shared_out: Poly,
 }
 
 pub(super) fn steps(b: &mut Builder<'_>, graph: &mut Graph, scratch: &[Scratch], steps: &[Step]) {
@@ -20,7 +21,7 @@ pub(super) fn steps(b: &mut Builder<'_>, graph: &mut Graph, scratch: &[Scratch],
         emitter: Emitter::new(graph, b),
         lane_sets: LaneSets::default(),
         scratch,
-        is_threaded: false,
+        is_shared_out: 0.into(),
     };
     writer.allocate(b, steps);
     writer.steps(b, steps);
@@ -62,9 +63,9 @@ impl Writer<'_> {
                     });
                 }
                 Step::Threads { counters, chunks, body } => {
-                    self.is_threaded = true;
+                    self.is_shared_out = self.emitter.graph.min(&(chunks + -1), &1.into());
                     self.threads(b, counters, chunks, body);
-                    self.is_threaded = false;
+                    self.is_shared_out = 0.into();
                 }
                 Step::Guard { origin, extents, body } => {
                     b.loc = b.op_loc(*origin);
@@ -187,12 +188,12 @@ impl Writer<'_> {
         if *routine == Routine::Copy {
             let graph = &mut *self.emitter.graph;
             let total = match graph.access(strips[1]) {
-                Some((Source::Storage(buffer), _)) if self.is_threaded => {
+                Some((Source::Storage(buffer), _)) => {
                     &graph.element_count(b, buffer) * b.ty(buffer).elem().bytes() as i64
                 }
                 _ => Poly::default(),
             };
-            operands.push(self.emitter.poly(b, &total));
+            operands.push(self.emitter.poly(b, &(&total * &self.is_shared_out)));
         }
         b.op(Intrinsic::Routine(routine.clone()), &operands, &[]);
     }

@@ -36,7 +36,8 @@ pub enum Routine {
     /// `(terms, total)`: folds such a memref into one of a single element, in any order.
     Reduce(ScalarOp),
     /// `(source, target, total)`: copies between such memrefs. `total` is how many bytes the whole job
-    /// writes, which only picks the way of copying. It must be 0 outside an `scf.parallel`.
+    /// writes, which only picks the way of copying. It must be 0 outside an `scf.parallel` of several
+    /// iterations.
     Copy,
     /// `(left, right, output)`: the product of strided rank-2 memrefs, added to the output or
     /// overwriting it.
