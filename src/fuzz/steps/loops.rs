@@ -1,7 +1,7 @@
 //! Updates that tempt bufferization to work in place, alone and inside loops and branches.
 
 use tensorlift_ir::ops::{BufferizationOp, IntPredicate, MemRefOp, ScalarOp, ScfOp, TensorOp};
-use tensorlift_ir::{AffineMap, Elem, Mixed, Slice, Type, Value};
+use tensorlift_ir::{AffineExpr, AffineMap, Elem, Mixed, Slice, Type, Value};
 
 use crate::generate::{Generator, Shaped, Step};
 
@@ -49,6 +49,17 @@ impl Generator<'_> {
         (windows, counts)
     }
 
+    /// A map from a shape onto itself: the identity, a transposition or a reversal.
+    fn rearrangement(&mut self, shape: &[i64]) -> AffineMap {
+        let order = Some(self.permutation(shape.len())).filter(|order| super::picked(shape, order) == shape);
+        let mut map = AffineMap::projection(shape.len(), order.unwrap_or((0..shape.len()).collect()));
+        if let Some(dim) = self.below(shape.len()).filter(|&dim| shape[dim] > 1 && self.chance(0.4)) {
+            map.results[dim] =
+                map.results[dim].clone() * AffineExpr::Constant(-1) + AffineExpr::Constant(shape[dim] - 1);
+        }
+        map
+    }
+
     /// A successor of `tensor`, with its type.
     fn update(&mut self, tensor: &Shaped, position: Option<Value>) -> Shaped {
         let has_elements = tensor.rank() > 0 && !tensor.shape.contains(&0);
@@ -75,15 +86,8 @@ impl Generator<'_> {
             6 => self.twin(tensor).value,
             7 => self.choose(tensor, position).value,
             _ => {
-                let mut order: Vec<usize> = (0..tensor.rank()).collect();
-                let shuffled = self.permutation(tensor.rank());
-                if super::picked(&tensor.shape, &shuffled) == tensor.shape {
-                    order = shuffled;
-                }
-                let mut inputs = vec![
-                    (tensor.value, AffineMap::projection(order.len(), order)),
-                    self.side_input(&tensor.shape),
-                ];
+                let own = (tensor.value, self.rearrangement(&tensor.shape));
+                let mut inputs = vec![own, self.side_input(&tensor.shape)];
                 inputs.retain(|_| self.chance(0.7));
                 let output = (tensor.value, AffineMap::identity(tensor.rank()));
                 self.computing_nest(&inputs, &[output]).next().expect("there is an output")

@@ -22,6 +22,8 @@ const NARROW_TERMS: i64 = 250;
 /// How many products of the generator's own numbers add up exactly in an `f32`.
 const WIDE_TERMS: i64 = 1000;
 
+const SMALL_STARTS: &[i64] = &[0, 0, 0, 1, -2];
+
 impl Generator<'_> {
     /// Whether every float so far is one of the generator's own small multiples of a quarter.
     fn floats_are_plain(&self) -> bool {
@@ -47,18 +49,18 @@ impl Generator<'_> {
         Some(self.nest(&input, &output, |g, arguments| vec![g.tamed(arguments[0], bound)])[0])
     }
 
-    /// What a reduction starts from: a fill, or a tensor of small numbers.
-    fn start(&mut self, shape: &[i64], elem: Elem) -> Value {
+    /// What a reduction starts from: a fill or a tensor, of some of `numbers`.
+    fn start(&mut self, shape: &[i64], elem: Elem, numbers: &[i64]) -> Value {
         let dims = self.blurred(shape);
-        let small = |g: &mut Self| {
-            let number = g.one_of(&[0, 0, 0, 1, -2]);
+        let draw = |g: &mut Self| {
+            let number = g.one_of(numbers);
             if elem.is_float() { Scalar::float(elem, number as f64) } else { Scalar::int(elem, number) }
         };
         if self.chance(0.3) {
-            let elements: Vec<Scalar> = (0..shape.iter().product()).map(|_| small(self)).collect();
+            let elements: Vec<Scalar> = (0..shape.iter().product()).map(|_| draw(self)).collect();
             return self.parameter_of(tensorlift_ir::Type::tensor(&dims, elem), shape, &elements).value;
         }
-        let (number, empty) = (small(self), self.empty(&dims, shape, elem).value);
+        let (number, empty) = (draw(self), self.empty(&dims, shape, elem).value);
         let number = self.b.scalar(number);
         let fill = self.b.fill(number, empty);
         self.b.result(fill)
@@ -85,10 +87,13 @@ impl Generator<'_> {
         } else {
             source.value
         };
+        // A start of zero would hide the terms of a product, a conjunction or an unsigned minimum.
+        let starts = if op == ScalarOp::AddF { SMALL_STARTS } else { &[-128, -1, -1, 0, 127] };
         let mut inputs = vec![(input, AffineMap::identity(source.rank()))];
         let computes = op != ScalarOp::AddF && self.chance(0.3);
         inputs.extend(computes.then(|| self.side_input(&source.shape)));
-        let output = (self.start(&shape, elem), AffineMap::projection(source.rank(), kept.iter().copied()));
+        let output =
+            (self.start(&shape, elem, starts), AffineMap::projection(source.rank(), kept.iter().copied()));
         let results = self.nest(&inputs, &[output], |g, arguments| {
             let (&total, elements) = arguments.split_last().expect("there is an output");
             let term = g.expression(&mut elements.to_vec(), elem, computes.into());
@@ -141,7 +146,8 @@ impl Generator<'_> {
         let kept: Vec<usize> = (0..source.rank()).filter(|&other| other != dim).collect();
         let shape = picked(&source.shape, &kept);
         let map = AffineMap::projection(source.rank(), kept);
-        let outputs = [Elem::I32, Elem::I64].map(|elem| (self.start(&shape, elem), map.clone()));
+        let outputs =
+            [Elem::I32, Elem::I64].map(|elem| (self.start(&shape, elem, SMALL_STARTS), map.clone()));
         let results =
             self.nest(&[(source.value, AffineMap::identity(source.rank()))], &outputs, |g, arguments| {
                 let (element, position) = (g.converted(arguments[0], Elem::I32), g.b.linalg_index(dim));
@@ -172,7 +178,7 @@ impl Generator<'_> {
             (self.summable(left.0, terms, plain)?, left.1),
             (self.summable(&weights, terms, true)?, map(right)),
         ];
-        let output = (self.start(&shape, elem), map(kept));
+        let output = (self.start(&shape, elem, SMALL_STARTS), map(kept));
         let results = self.nest(&inputs, &[output], |g, arguments| {
             let product = g.b.apply(Combiner::Mul.scalar_op(elem), &arguments[..2]);
             vec![g.b.apply(Combiner::Add.scalar_op(elem), &[arguments[2], product])]
