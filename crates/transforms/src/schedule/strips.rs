@@ -7,6 +7,7 @@ use super::checks::{check_ends_only, take_checks};
 use super::nest::{Loop, Nest, Order, Store, stride, tile_size};
 use super::reduce::as_combiner;
 use super::step::{Schedule, Step, nested};
+use super::threads::share_out_columns;
 use crate::nest::{Expr, Graph, Kind, Poly, Source, Substitution};
 
 const STRIP: i64 = 1024;
@@ -65,7 +66,7 @@ impl Schedule<'_> {
         let extents = nest.extents(self.graph);
         check_ends_only(self.graph, &mut nest);
         nest.merge_loops(self.graph);
-
+        share_out_columns(self.graph, &mut nest);
         let origin = nest.origin;
         Some(Step::Guard {
             origin,

@@ -2,19 +2,38 @@
 
 use tensorlift_ir::ops::Routine;
 
-use super::nest::Order;
+use super::nest::{Loop, Nest, Order};
 use super::step::{Counter, Schedule, Step};
-use crate::nest::{Expr, Kind, Poly};
+use crate::nest::{Expr, Graph, Kind, Poly};
 
 /// Loops are taken as one until they have this many steps, so that threads get even shares.
 const ENOUGH_STEPS: i64 = 16;
 /// A step with less work than this would notice the division that recovers its position.
 const MIN_STEP_WORK: i64 = 512;
 const MAX_CHUNKS: i64 = 128;
+const MIN_COLUMN_STRIP_BYTES: i64 = 512;
 /// What one element costs, in bytes of memory traffic.
 const SCALAR_OP_WORK: i64 = 1;
 const ROUTINE_WORK: i64 = 16;
 const GATHER_WORK: i64 = 8;
+
+/// A scatter must keep the order of its rows, but threads can each take some columns of every row.
+pub(super) fn share_out_columns(graph: &mut Graph, nest: &mut Nest) -> Option<()> {
+    let (&[store], &[Loop { order: Order::Sequential, .. }, .., Loop { var, order: Order::Parallel }]) =
+        (&nest.stores[..], &nest.loops[..])
+    else {
+        return None;
+    };
+    let (width, bytes) = (graph.extent(var).as_constant()?, graph.elem(store.target).bytes() as i64);
+    let strips = (width / (MIN_COLUMN_STRIP_BYTES / bytes)).min(ENOUGH_STEPS);
+    let column = graph.access(store.target)?.1.divide(&width.into()).1;
+    (strips >= 2 && column == var.into()).then_some(())?;
+    let strips = 1 << strips.ilog2();
+    let (strip, _) = nest.tile(graph, var, (width + strips - 1) / strips);
+    let moved = nest.loops.remove(nest.position(strip));
+    nest.loops.insert(0, moved);
+    Some(())
+}
 
 impl Schedule<'_> {
     pub fn thread(&mut self, steps: Vec<Step>, threshold: i64) -> Vec<Step> {
