@@ -23,3 +23,11 @@ func.func @deinterleave(%x: tensor<45x3xf64>, %init: tensor<3x45xf64>) -> tensor
   %r = linalg.transpose ins(%x : tensor<45x3xf64>) outs(%init : tensor<3x45xf64>) permutation = [1, 0]
   return %r : tensor<3x45xf64>
 }
+
+// The transpose shares short tiles of rows with the copy that reads it.
+// run: @in_tiles(iota, zeros)
+func.func @in_tiles(%x: tensor<41x69xi64>, %init: tensor<69x41xi64>) -> (tensor<69x41xi64>, tensor<69x41xi64>) {
+  %t = linalg.transpose ins(%x : tensor<41x69xi64>) outs(%init : tensor<69x41xi64>) permutation = [1, 0]
+  %squares = arith.muli %t, %t : tensor<69x41xi64>
+  return %t, %squares : tensor<69x41xi64>, tensor<69x41xi64>
+}

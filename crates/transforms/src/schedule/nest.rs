@@ -72,8 +72,11 @@ pub(super) fn has_wide_stride(graph: &Graph, load: Expr, var: Expr) -> bool {
 /// The variable of a loop over tiles of `size` steps of `var`, and that of the loop within a tile.
 pub(super) fn tile_vars(graph: &mut Graph, extent: &Poly, size: &Poly) -> (Expr, Expr) {
     let count = graph.div_ceil(extent, size);
-    let outer = graph.new_var(count);
-    let within = if extent.divide(size).1.is(0) {
+    let (is_single, outer) = (count.is(1), graph.new_var(count));
+    // A loop of one step is dropped, so no extent may mention its variable.
+    let within = if is_single {
+        extent.clone()
+    } else if extent.divide(size).1.is(0) {
         size.clone()
     } else {
         let within = graph.min(size, &(extent - &(&outer.into() * size)));

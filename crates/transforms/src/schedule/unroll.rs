@@ -187,7 +187,7 @@ impl Schedule<'_> {
             } else {
                 SHORT_EDGE_BYTES
             } / REGISTER_BYTES;
-            if self.fixed_extent(var).is_some_and(|extent| extent <= 2 * size) {
+            if self.graph.static_limit(self.graph.extent(var)).is_some_and(|limit| limit <= 2 * size) {
                 blocks.push(var);
             } else {
                 let (tile, block) = nest.tile(self.graph, var, size);
