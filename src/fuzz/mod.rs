@@ -33,8 +33,9 @@ pub struct Tally {
 /// The program of a seed, with its calls.
 pub fn trial(seed: u64) -> Trial {
     // Small shapes find the edges. The larger ones reach vector loops, tiles and their tails.
-    let (extent, elements) =
-        [(6, 400), (6, 400), (9, 600), (20, 2000), (70, 4000), (6, 400), (300, 3000)][seed as usize % 7];
+    let sizes = [(6, 400), (6, 400), (9, 600), (20, 2000), (70, 4000), (6, 400), (300, 3000)];
+    // A rare huge one reaches strips, partial totals and prefetches.
+    let (extent, elements) = if seed % 251 == 250 { (5000, 200_000) } else { sizes[seed as usize % 7] };
     let settings = Settings { steps: [3, 5, 8][seed as usize % 3], extent, elements, ..Settings::default() };
     let case = generate(seed, &[DATA_MOVEMENT, steps::COMPUTATION].concat(), &settings);
     let calls = calls::around(&case, &mut SmallRng::seed_from_u64(seed));

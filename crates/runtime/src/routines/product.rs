@@ -43,6 +43,17 @@ unsafe extern "C" fn multiply<T: From<f32> + 'static>(product: &Product) {
     let &Product { left, right, output, rows, columns, depth, accumulate } = product;
     // SAFETY: the caller keeps the contract of `ProductRoutine`, which is also the library's.
     unsafe {
+        // Given so few terms, the library starts from the first, and would make -0 of what is 0 + -0.
+        let starts_from_zero = accumulate == 0 && depth <= 2;
+        for row in (0..rows as isize).filter(|_| starts_from_zero) {
+            for column in 0..columns as isize {
+                output
+                    .first
+                    .cast::<T>()
+                    .offset(row * output.row_stride + column * output.column_stride)
+                    .write(T::from(0.0));
+            }
+        }
         gemm::gemm(
             rows,
             columns,
@@ -50,7 +61,7 @@ unsafe extern "C" fn multiply<T: From<f32> + 'static>(product: &Product) {
             output.first.cast(),
             output.column_stride,
             output.row_stride,
-            accumulate != 0,
+            accumulate != 0 || starts_from_zero,
             left.first.cast(),
             left.column_stride,
             left.row_stride,
