@@ -17,3 +17,16 @@ func.func @same_row(%rows: tensor<?x2xi32>, %x: tensor<1x2xi32>, %stride: index)
   %r = tensor.insert_slice %rows into %x[0, 0] [%count, 2] [%stride, 1] : tensor<?x2xi32> into tensor<1x2xi32>
   return %r : tensor<1x2xi32>
 }
+
+// -----
+
+// The last tile of rows is short, and makes a single tile of transposed blocks.
+// run: @short_tile(iota<9x58>, iota<58x8>)
+func.func @short_tile(%x: tensor<?x58xf32>, %y: tensor<58x?xf32>) -> tensor<58x?xf32> {
+  %zero = arith.constant 0 : index
+  %width = tensor.dim %x, %zero : tensor<?x58xf32>
+  %e = tensor.empty(%width) : tensor<58x?xf32>
+  %turned = linalg.transpose ins(%x : tensor<?x58xf32>) outs(%e : tensor<58x?xf32>) permutation = [1, 0]
+  %r = tensor.concat dim(1) %y, %turned : (tensor<58x?xf32>, tensor<58x?xf32>) -> tensor<58x?xf32>
+  return %r : tensor<58x?xf32>
+}
