@@ -109,10 +109,9 @@ fn check_run(program: &Program, run: &Run) -> Verdict {
     let inputs = parse_inputs(&function, run)?;
     let reference = function.run(Engine::Interpreter, &inputs);
     meets(&function, &reference, &run.expectation)?;
-    if std::env::var_os("INTERPRET_ONLY").is_some() {
-        return Ok(());
-    }
-    for stage in [Stage::Linalg, Stage::Fused, Stage::Buffers, Stage::Loops] {
+    // The stages are the same on every processor, so a run for another one may leave them out.
+    let stages = if std::env::var_os("NATIVE_ONLY").is_some() { &[] } else { &Stage::ALL[1..] };
+    for &stage in stages {
         let lowered = reparse(&program.lower(stage)?)?;
         let outcome = lowered.function(Some(run.function))?.run(Engine::Interpreter, &inputs);
         agree(&reference, &outcome)

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use half::{bf16, f16};
 
 use super::cpu::Cpu;
-use super::strip::{Kernel, Strip, each_lane, routine};
+use super::strip::{Kernel, Strip, routine};
 use super::table::Float;
 
 /// The routine that converts between `f32` and a 16-bit type, rounding to the nearest even.
@@ -81,7 +81,7 @@ macro_rules! f16_conversion {
             fn block<const EXTENDED: bool, const N: usize>(x: [$from; N], _: [$from; N]) -> [$to; N] {
                 use std::arch::x86_64::*;
                 if !EXTENDED {
-                    return each_lane!(lane => $portable(x[lane]));
+                    return super::strip::each_lane!(lane => $portable(x[lane]));
                 }
                 let mut converted = [$to::default(); N];
                 for (from, to) in x.chunks(8).zip(converted.chunks_mut(8)) {

@@ -1,6 +1,8 @@
 //! Runs a kernel along a strip, a block of elements at a time, on each instruction set.
 
-use super::cpu::{Cpu, Level};
+use super::cpu::Cpu;
+#[cfg(target_arch = "x86_64")]
+use super::cpu::Level;
 
 /// Writes `count` results to `output`. A function of one operand ignores `second`.
 ///
