@@ -27,9 +27,9 @@ pub(super) fn as_combiner(graph: &Graph, nest: &Nest, store: &Store) -> Option<(
         Combiner::ALL.into_iter().find(|combiner| combiner.scalar_op(graph.elem(store.value)) == op)?;
     let folded = if left == store.target { right } else { (right == store.target).then_some(left)? };
     let reads = graph.reachable(nest.assertions.iter().copied().chain([folded]));
-    let rounds = matches!(op, ScalarOp::AddF | ScalarOp::MulF);
-    (!(rounds && nest.is_strict) && !reads.into_iter().any(|read| nest.is_target(read)))
-        .then_some((combiner, folded))
+    let keeps_order = nest.is_strict && matches!(op, ScalarOp::AddF | ScalarOp::MulF);
+    let reads_total = reads.into_iter().any(|read| nest.is_target(read));
+    (!keeps_order && !reads_total).then_some((combiner, folded))
 }
 
 /// The value that leaves every other as it is.
