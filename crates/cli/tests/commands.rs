@@ -195,3 +195,13 @@ fn a_closed_pipe_ends_quietly() {
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
     }
 }
+
+#[test]
+fn a_result_that_is_declared_unsigned_stays_so() {
+    let folder = Folder::new();
+    folder.write("p.mlir", "func.func @f(%x: tensor<1xui8>, %y: i8) -> (tensor<1xui8>, i8) { return %x, %y : tensor<1xui8>, i8 }");
+    folder.write("printed.mlir", folder.succeeds("opt p.mlir"));
+    for run in ["p.mlir", "p.mlir --engine interpreter", "printed.mlir"] {
+        assert_eq!(folder.succeeds(&format!("run {run} --input [200] --input 200")), "[200]\n-56\n");
+    }
+}

@@ -46,8 +46,13 @@ impl Signature {
                 .map(|(position, ty)| Slot::new(role, position, ty, declared.next()))
                 .collect()
         };
-        let (mut parameters, results) =
+        let (mut parameters, mut results) =
             (slots("input", &func.param_types), slots("result", &func.result_types));
+        for slot in results.iter_mut().filter(|slot| func.returns_unsigned(slot.position)) {
+            let unsigned =
+                DType::ALL.iter().find(|other| other.is_unsigned() && other.has_bits_of(slot.dtype));
+            slot.dtype = unsigned.copied().unwrap_or(slot.dtype);
+        }
         for (slot, &param) in parameters.iter_mut().zip(func.params()) {
             slot.may_be_written = slot.ty.is_memref() && !is_only_read(func, param);
         }

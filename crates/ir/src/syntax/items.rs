@@ -115,6 +115,7 @@ impl Reader<'_> {
     fn function(&mut self, generic: bool, loc: Loc) -> Result<Func> {
         let (mut draft, mut func) = (Draft::default(), Func::declaration("", Vec::new(), Vec::new()));
         func.loc = loc;
+        let mut unsigned = Vec::new();
         let body = |reader: &mut Self, arguments: &[_], func: Func| {
             let (region, mut parser) = (func.body(), Parser::new(reader, func));
             parser.fill_region(region, arguments)?;
@@ -139,18 +140,26 @@ impl Reader<'_> {
                 b'%' => reader.typed_argument().map(|argument| arguments.push_mut(argument).ty.clone()),
                 _ => reader.annotated_type(),
             })?;
+            let mut spellings = Vec::new();
+            let mut result = |reader: &mut Self, read: fn(&mut Self) -> Result<Type>| {
+                let start = reader.position;
+                read(reader).inspect(|_| spellings.push(&reader.text[start..reader.position]))
+            };
             let results = match self.eat("->") {
-                true if self.at("(") => self.list("(", ")", Self::annotated_type)?,
-                true => vec![self.ty()?],
+                true if self.at("(") => self.list("(", ")", |reader| result(reader, Self::annotated_type))?,
+                true => vec![result(self, Self::ty)?],
                 false => Vec::new(),
             };
+            unsigned.extend((0..spellings.len()).filter(|&position| is_unsigned(spellings[position])));
             draft.set("function_type", Literal::FunctionType(inputs, results));
             draft.dictionary = self.keyword_dictionary()?;
             if self.at("{") && !self.at("{-#") {
                 func = body(self, &arguments, func)?;
             }
         }
-        sign(func, draft).map_err(|message| Error::new(loc, message))
+        let mut func = sign(func, draft).map_err(|message| Error::new(loc, message))?;
+        unsigned.into_iter().for_each(|position| func.mark_unsigned(position));
+        Ok(func)
     }
 
     fn global(&mut self, generic: bool, loc: Loc) -> Result<Global> {
@@ -186,6 +195,12 @@ fn sign(mut func: Func, mut draft: Draft) -> Verdict<Func> {
     draft.dictionary.retain(|(name, _)| name != "arg_attrs" && name != "res_attrs");
     func.attributes = Literal::into_attributes(draft.dictionary);
     Ok(func)
+}
+
+/// Whether a type that was spelled so, perhaps with attributes after it, has unsigned elements.
+fn is_unsigned(spelling: &str) -> bool {
+    let ty = spelling.split(['>', '{', ',', '/']).next().unwrap_or_default();
+    ty.rsplit(['<', 'x']).next().is_some_and(|elem| elem.trim_start().starts_with("ui"))
 }
 
 fn global_of(mut draft: Draft, loc: Loc) -> Verdict<Global> {
