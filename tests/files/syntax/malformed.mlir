@@ -201,3 +201,9 @@ func.func @f(%v: vector<65536xf32>) {
   vector.to_elements %0 : vector<65536x65536xf32>
   return
 }
+
+// -----
+func.func @f() {
+  "test.a\00b"() : () -> () // error: an op's name must be one word
+  return
+}

@@ -311,7 +311,10 @@ fn build(b: &mut Builder, row: Option<&Row>, name: &str, parent: &str, mut draft
             );
             return Ok(results.into());
         }
-        None => OpKind::Opaque(name.into()),
+        None => {
+            ensure!(name.bytes().all(super::reader::continues_word), "an op's name must be one word");
+            OpKind::Opaque(name.into())
+        }
     };
     if kind == OpKind::Yield {
         ensure!(name == yield_name(parent), "a region of `{parent}` ends in `{}`", yield_name(parent));
