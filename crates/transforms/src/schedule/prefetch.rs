@@ -1,9 +1,9 @@
-//! Looks ahead in the indices of a gather or a scatter, and prefetches the rows that they name.
+//! Prefetches what the hardware would not: the rows that indices name, and those that they pick from.
 
 use tensorlift_ir::ops::{MemRefOp, ScalarOp};
-use tensorlift_ir::{Builder, Elem};
+use tensorlift_ir::{Builder, Elem, Value};
 
-use super::nest::Nest;
+use super::nest::{Nest, magnitude};
 use super::vector::Lanes;
 use super::write::Writer;
 use crate::nest::{Emitter, Expr, Kind, LaneSet, Poly, Property, Source, Substitution};
@@ -16,14 +16,17 @@ const MAX_ROW_BYTES: i64 = 512;
 /// What a row of unknown length is taken to hold.
 const DYNAMIC_SPAN: i64 = 32;
 /// How much is on its way at a time.
-const LINES_AHEAD: i64 = 64;
+const LINES_AHEAD: i64 = 96;
+const MAX_ROWS_AHEAD: i64 = 48;
+/// The longest row that is fetched whole while its predecessor is picked from.
+const MAX_PICKED_BYTES: i64 = 16 << 10;
 /// Prefetches share the memo of vectors, under a set of lanes that no vector has.
 const PREFETCHED: LaneSet = LaneSet::MAX;
 
 impl Writer<'_> {
     pub fn prefetch(&mut self, b: &mut Builder<'_>, nest: &Nest, lanes: &Lanes) {
         for load in self.emitter.graph.unconditional(nest.roots().filter(|_| lanes.points.len() > 1)) {
-            self.prefetch_row(b, load, 1, nest.is_target(load));
+            self.prefetch_row(b, load, 1, nest.is_target(load)).or_else(|| self.prefetch_picked_row(b, load));
         }
     }
 
@@ -63,27 +66,85 @@ impl Writer<'_> {
         let row_bytes = (span * bytes).min(MAX_ROW_BYTES);
         let lines = (row_bytes + LINE_BYTES - 1) / LINE_BYTES;
         let start = graph.without(&address, &within);
-        let start = self.look_ahead(&start, ahead, (LINES_AHEAD / lines).min(32))?;
+        let start = self.look_ahead(&start, ahead, (LINES_AHEAD / lines).min(MAX_ROWS_AHEAD))?;
 
         // A row that is not a whole number of lines may end in one more.
         let offsets = (0..lines)
             .map(|line| line * LINE_BYTES)
             .chain((row_bytes % LINE_BYTES != 0 && LINE_BYTES % row_bytes != 0).then_some(row_bytes - bytes));
-        let graph = &mut *self.emitter.graph;
-        let addresses: Vec<Expr> = offsets.map(|offset| graph.index(&(&start + offset / bytes))).collect();
-        let excess = &graph.element_count(b, table) + -(CACHED_BYTES / bytes);
-        let is_large = graph.non_negative(&excess);
-        Emitter::hoisted(self, b, addresses[0], PREFETCHED, |this, b| {
-            let is_large = this.emitter.scalar(b, is_large);
-            this.when(b, is_large, |this, b| {
-                for &address in &addresses {
-                    let operands = [this.emitter.source(b, source), this.emitter.scalar(b, address)];
-                    b.op(MemRefOp::Prefetch { write }, &operands, &[]);
-                }
-            });
-            is_large
+        let addresses: Vec<Poly> = offsets.map(|offset| &start + offset / bytes).collect();
+        self.once_if_uncached(b, table, &start, |this, b| {
+            for address in &addresses {
+                let operands = [this.emitter.source(b, source), this.emitter.poly(b, address)];
+                b.op(MemRefOp::Prefetch { write }, &operands, &[]);
+            }
         });
         Some(())
+    }
+
+    /// Where most lines of a row are picked from in no order, the hardware sees no stream to follow.
+    fn prefetch_picked_row(&mut self, b: &mut Builder<'_>, load: Expr) -> Option<()> {
+        let graph = &mut *self.emitter.graph;
+        let ((source, address), elem) = (graph.access(load)?, graph.elem(load));
+        let index = address.atoms().find(|&atom| matches!(graph.kind(atom), Kind::CheckIndex(..)))?;
+        let (width, start) = (graph.poly(graph.operands(index)[1]), &address - &index.into());
+        let row = start.atoms().filter(|&atom| graph.is_var(atom)).max()?;
+        let bytes = width
+            .as_constant()?
+            .checked_mul(elem.bytes() as i64)
+            .filter(|bytes| (8 * LINE_BYTES..=MAX_PICKED_BYTES).contains(bytes))?;
+        let picks: f64 = graph.vars(index).iter().map(|&var| magnitude(graph.extent(var))).product();
+        let is_plain = start.atoms().all(|atom| {
+            !graph.reads_memory(atom) && !graph.vars(index).iter().any(|&var| graph.depends_on(atom, var))
+        });
+        (is_plain && picks >= (bytes / LINE_BYTES) as f64).then_some(())?;
+        let next = graph.load(source, &[&start + &graph.slope(&start, row)?], elem);
+        start
+            .atoms()
+            .all(|atom| self.emitter.graph.vars(atom).iter().all(|&var| self.emitter.depth_of(var).is_some()))
+            .then(|| self.prefetch_span(b, next, &width))
+    }
+
+    /// Prefetches `length` elements, from the address of the load `first` on.
+    fn prefetch_span(&mut self, b: &mut Builder<'_>, first: Expr, length: &Poly) {
+        let Some((source @ Source::Storage(buffer), start)) = self.emitter.graph.access(first) else {
+            return;
+        };
+        let line = LINE_BYTES / self.emitter.graph.elem(first).bytes() as i64;
+        self.once_if_uncached(b, buffer, &start, |this, b| {
+            let (memref, start, length) = (
+                this.emitter.source(b, source),
+                this.emitter.mixed(b, &start),
+                this.emitter.mixed(b, length),
+            );
+            b.for_loop([0.into(), length, line.into()], &[], |b, offset, _| {
+                let address = b.add(start, offset);
+                let operands = [memref, b.index(address)];
+                b.op(MemRefOp::Prefetch { write: false }, &operands, &[]);
+                Vec::new()
+            });
+        });
+    }
+
+    /// Writes `prefetches` once, in the loop that `start` moves with, for when `buffer` is large.
+    fn once_if_uncached(
+        &mut self,
+        b: &mut Builder<'_>,
+        buffer: Value,
+        start: &Poly,
+        prefetches: impl Fn(&mut Self, &mut Builder<'_>),
+    ) {
+        let (graph, elem) = (&mut *self.emitter.graph, b.ty(buffer).elem());
+        let excess = &graph.element_count(b, buffer) + -(CACHED_BYTES / elem.bytes() as i64);
+        let (is_large, first) = (
+            graph.non_negative(&excess),
+            graph.load(Source::Storage(buffer), std::slice::from_ref(start), elem),
+        );
+        Emitter::hoisted(self, b, first, PREFETCHED, |this, b| {
+            let is_large = this.emitter.scalar(b, is_large);
+            this.when(b, is_large, prefetches);
+            is_large
+        });
     }
 
     /// What `address` will be in `steps` steps of `var`, unchecked, and without any access that could fault.

@@ -72,6 +72,7 @@ impl Writer<'_> {
                     self.guard(b, extents, body);
                 }
                 Step::Declare(_) => {}
+
                 Step::Block { nest, reductions, lanes } => self.block(b, nest, reductions, lanes),
                 Step::Routine { routine, strips, length } => self.routine(b, routine, strips, length),
             }
