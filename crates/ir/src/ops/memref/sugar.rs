@@ -28,6 +28,10 @@ pub(super) fn register(table: &mut Table) {
     let unchanged = |_: &mut Builder, draft: &mut Draft| Ok(draft.operands.clone());
     table.sugar("memref.assume_alignment", "%, $alignment{} : !0~0", unchanged);
     table.sugar("memref.memory_space_cast", "%{} : !0 to !r", unchanged);
+    table.sugar("memref.distinct_objects", " %*{} : !*", |b, draft| {
+        draft.results = b.types(&draft.operands);
+        Ok(draft.operands.clone())
+    });
     table.sugar("memref.atomic_rmw", "&kind %, %[%i]{} : (!0, !1) -> !r", |b, draft| {
         let (([new, memref], indices), kind) = (draft.leading()?, draft.case("kind", &UPDATES)?);
         let old = b.load(memref, &indices);
