@@ -163,7 +163,7 @@ impl Program {
         entry: Entry,
     ) -> Result<Self> {
         if let Some(slot) =
-            signature.parameters.iter().chain(&signature.results).find(|slot| !slot.is_ranked())
+            signature.parameters.iter().chain(&signature.results).find(|slot| !slot.ty.is_ranked())
         {
             let name = &signature.name;
             return Err(Error::new(format!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tensorlift_ir::limits::MAX_EXTENT;
 use tensorlift_ir::ops::{BufferizationOp, Intrinsic, LinalgOp, MemRefOp, VectorOp};
-use tensorlift_ir::{Dim, Func, Module, OpKind, Type, TypeKind, Use, Value};
+use tensorlift_ir::{Dim, Func, Module, OpKind, Type, Use, Value};
 
 use crate::harness::Tolerance;
 use crate::{DType, Error, Result};
@@ -115,10 +115,6 @@ impl Slot {
         Self { ty: ty.clone(), dtype, word_count, may_be_written: false, accepted, role, position }
     }
 
-    pub fn is_ranked(&self) -> bool {
-        !matches!(self.ty.kind(), TypeKind::UnrankedTensor | TypeKind::UnrankedMemRef)
-    }
-
     pub fn is_passed_by_value(&self) -> bool {
         self.ty.is_scalar() || self.ty.is_vector()
     }
@@ -145,7 +141,7 @@ impl Slot {
     fn check_unusual(&self, dtype: DType, shape: &[usize]) -> Result<()> {
         if let Some(extent) = shape.iter().find(|&&extent| extent > MAX_EXTENT as usize) {
             Err(Error::new(format!("{self} has an extent of {extent}, but the limit is {MAX_EXTENT}")))
-        } else if self.takes(dtype) && !self.is_ranked() {
+        } else if self.takes(dtype) && !self.ty.is_ranked() {
             Ok(())
         } else {
             Err(self.mismatch(format_args!("got {dtype}{shape:?}")))
@@ -154,7 +150,7 @@ impl Slot {
 
     #[cold]
     pub fn mismatch(&self, instead: fmt::Arguments<'_>) -> Error {
-        let extents = if self.is_ranked() { show_shape(self.ty.shape()) } else { " of any shape".into() };
+        let extents = if self.ty.is_ranked() { show_shape(self.ty.shape()) } else { " of any shape".into() };
         Error::new(format!("{self} is {}{extents} ({}), but {instead}", self.dtype, self.ty))
     }
 }

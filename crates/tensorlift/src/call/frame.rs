@@ -132,7 +132,7 @@ impl<'k> Frame<'k> {
             // SAFETY: these words have room for the value's elements, side by side.
             unsafe { view.copy_to(self.words[start..].as_mut_ptr().cast(), &row_major_strides(view.shape)) };
             return Ok(());
-        } else if !slot.is_ranked() {
+        } else if !slot.ty.is_ranked() {
             // Compiling reports it.
             return Ok(());
         } else if slot.ty.is_memref() {

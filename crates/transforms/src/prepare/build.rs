@@ -7,10 +7,6 @@ use tensorlift_ir::{Block, Builder, Dim, Elem, Mixed, Scalar, Slice, Type, TypeK
 
 use crate::rewrites::views::verifies;
 
-pub(super) fn is_ranked(ty: &Type) -> bool {
-    !matches!(ty.kind(), TypeKind::UnrankedTensor | TypeKind::UnrankedMemRef)
-}
-
 /// Whether one array can have both ranked types.
 pub(crate) fn compatible(left: &Type, right: &Type) -> bool {
     let agree = |left: &[Dim], right: &[Dim]| {

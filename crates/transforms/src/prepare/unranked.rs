@@ -4,13 +4,13 @@ use rustc_hash::FxHashSet;
 use tensorlift_ir::ops::{BufferizationOp, MemRefOp, TensorOp};
 use tensorlift_ir::{Builder, Error, Func, Item, Module, Op, OpKind, Result, Scalar, Type, TypeKind, Value};
 
-use super::build::{compatible, is_ranked, placeholder};
+use super::build::{compatible, placeholder};
 use super::inline::callee_name;
 
 const UNSUPPORTED: &str = "an unranked value must come straight from a cast of a ranked one";
 
 fn as_memref(ty: &Type) -> Type {
-    Type::new(if is_ranked(ty) { TypeKind::MemRef } else { TypeKind::UnrankedMemRef }, ty.shape(), ty.elem())
+    Type::new(if ty.is_ranked() { TypeKind::MemRef } else { TypeKind::UnrankedMemRef }, ty.shape(), ty.elem())
 }
 
 pub(super) fn remove(module: &mut Module) -> Result<()> {
@@ -24,13 +24,13 @@ pub(super) fn remove(module: &mut Module) -> Result<()> {
         }
     }
     for func in super::bodies(module) {
-        if !func.param_types.iter().chain(&func.result_types).all(is_ranked) {
+        if !func.param_types.iter().chain(&func.result_types).all(Type::is_ranked) {
             return Err(Error::new(func.loc, UNSUPPORTED));
         }
         for op in func.walk() {
             if callee_name(func, op).is_some_and(|name| externals.contains(name)) {
                 pass_buffer(func, op)?;
-            } else if !func.operands(op).iter().all(|&operand| is_ranked(func.ty(operand))) {
+            } else if !func.operands(op).iter().all(|&operand| func.ty(operand).is_ranked()) {
                 use_ranked(func, op)?;
             }
         }
@@ -40,7 +40,7 @@ pub(super) fn remove(module: &mut Module) -> Result<()> {
 
 fn ranked_source(func: &Func, user: Op, value: Value) -> Result<Value> {
     match func.producer(value) {
-        _ if is_ranked(func.ty(value)) => Ok(value),
+        _ if func.ty(value).is_ranked() => Ok(value),
         Some((cast, OpKind::Tensor(TensorOp::Cast) | OpKind::MemRef(MemRefOp::Cast))) => {
             Ok(func.operand(cast, 0))
         }
@@ -87,7 +87,7 @@ fn use_ranked(func: &mut Func, op: Op) -> Result<()> {
         }
         _ => return Err(Error::new(b.op_loc(op), "this op cannot run on an unranked value")),
     };
-    if is_ranked(&claimed) && !compatible(&own, &claimed) {
+    if claimed.is_ranked() && !compatible(&own, &claimed) {
         let never = b.scalar(self::Scalar::bool(false));
         b.require(never, &format!("the value is a {own}, but the type says {claimed}"), &[]);
         let unreached = placeholder(&mut b, &claimed);

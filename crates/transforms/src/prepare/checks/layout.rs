@@ -5,7 +5,6 @@ use tensorlift_ir::{Mixed, Op, OpKind, SliceSpec, Type, Value};
 
 use super::Checker;
 use super::shape::blanks;
-use crate::prepare::build::is_ranked;
 
 impl Checker<'_, '_> {
     fn row_major(&mut self, sizes: &[Mixed]) -> Vec<Mixed> {
@@ -60,7 +59,7 @@ impl Checker<'_, '_> {
 
     pub(super) fn cast(&mut self, op: Op) {
         let (source, ty) = (self.b.operand(op, 0), self.b.ty(self.b.result(op)).clone());
-        if is_ranked(&ty) && is_ranked(self.b.ty(source)) {
+        if ty.is_ranked() && self.b.ty(source).is_ranked() {
             let (sizes, layout) = (self.extents(source), self.layout(source));
             self.conforms(&sizes, layout, &ty);
         }

@@ -4,15 +4,15 @@
 use tensorlift_ir::ops::{MemRefOp, TensorOp as T};
 use tensorlift_ir::{AffineExpr, Dim, Func, Mixed, Op, OpKind, Slice, Type, Value};
 
-use crate::prepare::build::{compatible, is_possible, is_ranked};
+use crate::prepare::build::{compatible, is_possible};
 use crate::rewrites::views::{SliceOp, verifies};
 use crate::{Rewrite, Rewriter, rewrite};
 
 /// Whether all that is static in `looser` is the same in `tighter`.
 fn refines(tighter: &Type, looser: &Type) -> bool {
     let keeps = |(tight, loose): (&Dim, &Dim)| loose.is_none() || tight == loose;
-    !is_ranked(looser)
-        || is_ranked(tighter)
+    !looser.is_ranked()
+        || tighter.is_ranked()
             && tighter.rank() == looser.rank()
             && tighter.shape().iter().zip(looser.shape()).all(keeps)
 }
@@ -45,7 +45,8 @@ pub(super) fn merge_casts(func: &Func, op: Op) -> Option<Rewrite> {
     let (middle, target) = (func.operand(op, 0), func.ty(func.result(op)));
     let (inner, _) = func.producer(middle).filter(|(_, kind)| *kind == func.kind(op))?;
     let origin = func.operand(inner, 0);
-    (is_ranked(func.ty(origin)) && is_ranked(target) && compatible(func.ty(origin), target)).then_some(())?;
+    (func.ty(origin).is_ranked() && target.is_ranked() && compatible(func.ty(origin), target))
+        .then_some(())?;
     // A memref cast states strides too, and a tensor cast in the middle may tell its users more.
     let adds_nothing = refines(func.ty(origin), func.ty(middle)) || refines(target, func.ty(middle));
     (adds_nothing && (target.is_tensor() || func.ty(origin) == target)).then_some(())?;

@@ -4,7 +4,7 @@ use tensorlift_ir::ops::{MemRefOp as M, TensorOp as T, VectorOp as V};
 use tensorlift_ir::{Func, Mixed, Op, OpKind, Slice, Value};
 
 use super::{replace_by, replace_by_constant, replace_by_index};
-use crate::prepare::build::{empty_as, is_ranked};
+use crate::prepare::build::empty_as;
 use crate::prepare::extents::{Extent, Formula, queried};
 use crate::rewrites::views::SliceOp;
 use crate::{Rewrite, rewrite};
@@ -19,7 +19,7 @@ fn replace_checked(op: Op, value: Value) -> Option<Rewrite> {
 
 pub(super) fn fold_shape_query(func: &Func, op: Op) -> Option<Rewrite> {
     if let OpKind::Tensor(T::Rank) | OpKind::MemRef(M::Rank) = func.kind(op) {
-        let ty = Some(func.ty(func.operand(op, 0))).filter(|ty| is_ranked(ty))?;
+        let ty = Some(func.ty(func.operand(op, 0))).filter(|ty| ty.is_ranked())?;
         return replace_by_index(op, (ty.rank() as i64).into());
     }
     let (shaped, dimension) = queried(func, op)?;
