@@ -62,13 +62,12 @@ fn a_scatter_copies_no_table() {
     let function = graph.function(table.scatter_add(Axis(0), ids, graph.input::<f32>(&[ANY, 1024]))).unwrap();
     assert_eq!(function.allocations().unwrap().len(), 1, "a plain call needs its result, and no more");
 
-    // The pool does not keep buffers this small, so a copy would be counted.
-    let (mut table, ids, rows) = (Array2::<u8>::zeros((40, 12)), array![3, 3], Array2::ones((2, 12)));
-    assert_eq!(
-        allocations_when_warm(|| tensorlift::scatter_add(&mut table, Axis(0), &ids, &rows).unwrap()),
-        0
-    );
-    assert_eq!(table.row(3), Array1::from_elem(12, 4));
+    // No buffer of the second table's size waits for reuse, so a copy would be counted.
+    let [mut first, mut table] = [10, 40].map(|height| Array2::<u8>::zeros((height, 12)));
+    let (ids, rows) = (array![3, 3], Array2::ones((2, 12)));
+    tensorlift::scatter_add(&mut first, Axis(0), &ids, &rows).unwrap();
+    assert_eq!(allocations_in(|| tensorlift::scatter_add(&mut table, Axis(0), &ids, &rows).unwrap()), 0);
+    assert_eq!(table.row(3), Array1::from_elem(12, 2));
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl Code {
     /// `arguments` and `results` must have [`word_count`](crate::word_count) words for each type of the
     /// function. Every element of a memref argument must lie in its allocation, agree with its type, be
     /// aligned, and stay readable, or exclusively writable if the function writes it, during the call.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn call(
         &self,
         arguments: &[u64],
@@ -101,7 +101,7 @@ impl Code {
     /// # Safety
     ///
     /// As for `call`, and the context's globals must be those of this code.
-    #[inline]
+    #[inline(always)]
     unsafe fn enter(&self, context: &mut Context, arguments: &[u64], results: &mut [u64]) -> Result<Buffers> {
         // SAFETY: the caller vouches for the arguments, and the program's checks guard every access.
         match unsafe { (self.entry)(context, arguments.as_ptr(), results.as_mut_ptr()) } {

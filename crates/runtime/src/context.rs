@@ -44,7 +44,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(globals: *const u64, options: CallOptions<'a>) -> Self {
         let fault_numbers = [MaybeUninit::uninit(); MAX_FAULT_NUMBERS];
         Self { globals, depth: 1, fault_numbers, options, buffers: Buffers::default(), section_start: None }

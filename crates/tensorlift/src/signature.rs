@@ -7,6 +7,7 @@ use tensorlift_ir::limits::MAX_EXTENT;
 use tensorlift_ir::ops::{BufferizationOp, Intrinsic, LinalgOp, MemRefOp, VectorOp};
 use tensorlift_ir::{Dim, Func, Module, OpKind, Type, Use, Value};
 
+use crate::call::Pattern;
 use crate::harness::Tolerance;
 use crate::{DType, Error, Result};
 
@@ -14,6 +15,7 @@ pub(crate) struct Signature {
     pub name: Arc<str>,
     pub parameters: Vec<Slot>,
     pub results: Vec<Slot>,
+    pub pattern: Pattern,
     pub returns_only_tensors: bool,
     /// Whether the program can reach the gaps between the elements of a view, which are not the caller's
     /// to give.
@@ -74,6 +76,7 @@ impl Signature {
         let returns_only_tensors = func.result_types.iter().all(Type::is_tensor);
         Self {
             name: func.name.clone(),
+            pattern: Pattern::new(&parameters, &results),
             parameters,
             results,
             returns_only_tensors,

@@ -34,28 +34,36 @@ pub struct Tensor {
 }
 
 /// The number of elements. As in ndarray, even an empty array's other extents must have a product.
-#[inline]
+#[inline(always)]
 pub(crate) fn element_count(shape: &[usize]) -> Result<usize> {
-    if shape.len() > MAX_RANK {
-        return Err(Error::new(format!(
-            "an array has at most {MAX_RANK} axes, but this has {}",
-            shape.len()
-        )));
-    }
     let product = shape
         .iter()
         .try_fold(1_isize, |product, &extent| product.checked_mul(extent.max(1).try_into().ok()?));
-    let product = product.ok_or_else(|| Error::new(format!("the size of shape {shape:?} overflows")))?;
-    Ok(if shape.contains(&0) { 0 } else { product as usize })
+    match product {
+        Some(_) if shape.len() <= MAX_RANK => Ok(shape.iter().product()),
+        _ => Err(impossible(shape)),
+    }
 }
 
+#[cold]
+fn impossible(shape: &[usize]) -> Error {
+    Error::new(match shape.len() {
+        rank if rank > MAX_RANK => format!("an array has at most {MAX_RANK} axes, but this has {rank}"),
+        _ => format!("the size of shape {shape:?} overflows"),
+    })
+}
+
+#[inline(always)]
 pub(crate) fn allocate(
     dtype: DType,
     shape: &[usize],
     new: impl FnOnce(usize, usize) -> Result<Buffer, AllocationError>,
 ) -> Result<Buffer> {
-    new(element_count(shape)?, dtype.size())
-        .map_err(|error| Error::new(format!("{error} for {dtype}{shape:?}")))
+    #[cold]
+    fn no_room(error: AllocationError, dtype: DType, shape: &[usize]) -> Error {
+        Error::new(format!("{error} for {dtype}{shape:?}"))
+    }
+    new(element_count(shape)?, dtype.size()).map_err(|error| no_room(error, dtype, shape))
 }
 
 impl Tensor {

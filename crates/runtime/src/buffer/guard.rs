@@ -23,8 +23,13 @@ impl Guard {
         CURRENT.store(guard.map_or(0, |guard| guard as u8), Ordering::Relaxed);
     }
 
+    #[inline]
     pub fn current() -> Option<Self> {
-        [None, Some(Self::Before), Some(Self::After)][usize::from(CURRENT.load(Ordering::Relaxed))]
+        match CURRENT.load(Ordering::Relaxed) {
+            0 => None,
+            1 => Some(Self::Before),
+            _ => Some(Self::After),
+        }
     }
 }
 

@@ -2,15 +2,26 @@ use super::*;
 
 #[test]
 fn a_recycled_buffer_is_zeroed_on_request() {
-    // No other test uses this size, so the block cannot go to one of them.
-    let length = 3_000_017;
-    let mut first = Buffer::zeroed(length, 2).unwrap();
-    let address = first.as_ptr();
-    first.bytes_mut().fill(7);
-    drop(first);
-    let second = Buffer::zeroed(length - 5, 2).unwrap();
-    assert_eq!(second.as_ptr(), address);
-    assert!(second.bytes().iter().all(|&byte| byte == 0));
+    // No other test uses the large size, so the block cannot go to one of them.
+    for length in [300, 3_000_017] {
+        let mut first = Buffer::zeroed(length, 2).unwrap();
+        let address = first.as_ptr();
+        first.bytes_mut().fill(7);
+        drop(first);
+        let second = Buffer::zeroed(length - 5, 2).unwrap();
+        assert_eq!(second.as_ptr(), address);
+        assert_eq!(second.bytes(), vec![0; 2 * (length - 5)]);
+    }
+}
+
+#[test]
+fn a_recent_buffer_serves_only_what_it_fits() {
+    for (length, element_size) in [(70, 4), (120, 4), (60, 8), (250, 2), (0, 1), (0, 8)] {
+        let buffer = Buffer::for_overwrite(length, element_size).unwrap();
+        let Memory::Heap(Some(block)) = &buffer.0.memory else { panic!("it is on the heap") };
+        assert!(block.capacity >= length * element_size);
+        assert_eq!((buffer.len(), block.element_size()), (length, element_size));
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use ndarray::{ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Data, DataMut, Dimension};
 
 use super::View;
-use crate::{Element, PooledArray, Result, Tensor};
+use crate::{Element, Error, PooledArray, Result, Tensor};
 
 /// The inputs of a call: an array, a view, a [`Tensor`] or a scalar, or a tuple or list of them.
 ///
@@ -22,14 +22,14 @@ use crate::{Element, PooledArray, Result, Tensor};
 /// ```
 pub trait Inputs {
     #[doc(hidden)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()>;
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error>;
 }
 
 /// The arguments of [`Kernel::call_in_place`](crate::Kernel::call_in_place): [`Inputs`] and [`Outputs`]
 /// in one tuple.
 pub trait Arguments {
     #[doc(hidden)]
-    fn lend(&mut self, visitor: &mut impl Visitor) -> Result<()>;
+    fn lend<V: Visitor>(&mut self, visitor: &mut V) -> Result<(), V::Error>;
 }
 
 /// Where [`Kernel::call_into`](crate::Kernel::call_into) writes: a `&mut` array or a mutable view, or a
@@ -38,13 +38,17 @@ pub trait Outputs: Arguments {}
 
 /// Other crates cannot name this, and so cannot implement the traits above.
 pub trait Visitor {
-    fn array(&mut self, view: View<'_>) -> Result<()>;
+    type Error;
+
+    fn array(&mut self, view: View<'_>) -> Result<(), Self::Error>;
 }
 
 /// A visitor within this crate. No closure of a user's may stand in for one.
 pub(crate) struct Each<F>(pub F);
 
 impl<F: FnMut(View<'_>) -> Result<()>> Visitor for Each<F> {
+    type Error = Error;
+
     #[inline(always)]
     fn array(&mut self, view: View<'_>) -> Result<()> {
         self.0(view)
@@ -65,28 +69,28 @@ fn view_of<T: Element, D: Dimension>(array: &ArrayRef<T, D>) -> View<'_> {
 
 impl<T: Element, D: Dimension> Inputs for ArrayRef<T, D> {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         visitor.array(view_of(self))
     }
 }
 
 impl<T: Element, S: Data<Elem = T>, D: Dimension> Inputs for ArrayBase<S, D> {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         visitor.array(view_of(self))
     }
 }
 
 impl<T: Element, D: Dimension> Inputs for PooledArray<T, D> {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         visitor.array(view_of(self))
     }
 }
 
 impl Inputs for Tensor {
     #[inline]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         let (first, dtype, shape) = (self.as_bytes().as_ptr().cast_mut(), self.dtype(), self.shape());
         visitor.array(View { first, lent: false, dtype, shape, strides: self.strides(), tensor: Some(self) })
     }
@@ -94,14 +98,14 @@ impl Inputs for Tensor {
 
 impl<I: Inputs + ?Sized> Inputs for &I {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         (**self).visit(visitor)
     }
 }
 
 impl<I: Inputs> Inputs for [I] {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         for input in self {
             input.visit(visitor)?;
         }
@@ -111,14 +115,14 @@ impl<I: Inputs> Inputs for [I] {
 
 impl<I: Inputs, const N: usize> Inputs for [I; N] {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         self[..].visit(visitor)
     }
 }
 
 impl<I: Inputs> Inputs for Vec<I> {
     #[inline(always)]
-    fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         self[..].visit(visitor)
     }
 }
@@ -127,14 +131,14 @@ macro_rules! scalars {
     ($($ty:ty),*) => {$(
         impl Inputs for $ty {
             #[inline(always)]
-            fn visit(&self, visitor: &mut impl Visitor) -> Result<()> {
+            fn visit<V: Visitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
                 visitor.array(view_of(&ndarray::aview0(self)))
             }
         }
 
         impl Arguments for $ty {
             #[inline(always)]
-            fn lend(&mut self, visitor: &mut impl Visitor) -> Result<()> {
+            fn lend<V: Visitor>(&mut self, visitor: &mut V) -> Result<(), V::Error> {
                 (*self).visit(visitor)
             }
         }
@@ -144,14 +148,14 @@ scalars!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, half::f16, ha
 
 impl<I: Inputs + ?Sized> Arguments for &I {
     #[inline(always)]
-    fn lend(&mut self, visitor: &mut impl Visitor) -> Result<()> {
+    fn lend<V: Visitor>(&mut self, visitor: &mut V) -> Result<(), V::Error> {
         self.visit(visitor)
     }
 }
 
 impl<T: Element, D: Dimension> Arguments for ArrayView<'_, T, D> {
     #[inline(always)]
-    fn lend(&mut self, visitor: &mut impl Visitor) -> Result<()> {
+    fn lend<V: Visitor>(&mut self, visitor: &mut V) -> Result<(), V::Error> {
         visitor.array(view_of(self))
     }
 }
@@ -160,7 +164,7 @@ macro_rules! mutable_arrays {
     ($([$($generics:tt)*] $ty:ty, $this:ident => $array:expr;)*) => {$(
         impl<T: Element, D: Dimension, $($generics)*> Arguments for $ty {
             #[inline(always)]
-            fn lend(&mut self, visitor: &mut impl Visitor) -> Result<()> {
+            fn lend<V: Visitor>(&mut self, visitor: &mut V) -> Result<(), V::Error> {
                 let $this = self;
                 let array: &mut ArrayRef<T, D> = $array;
                 let first = array.as_mut_ptr().cast();
@@ -179,7 +183,7 @@ mutable_arrays! {
 }
 
 impl<A: Arguments> Arguments for Vec<A> {
-    fn lend(&mut self, visitor: &mut impl Visitor) -> Result<()> {
+    fn lend<V: Visitor>(&mut self, visitor: &mut V) -> Result<(), V::Error> {
         self.iter_mut().try_for_each(|argument| argument.lend(visitor))
     }
 }
@@ -190,7 +194,7 @@ macro_rules! tuple {
     ($($item:ident $field:tt)*) => {
         impl<$($item: Inputs),*> Inputs for ($($item,)*) {
             #[inline(always)]
-            fn visit(&self, _visitor: &mut impl Visitor) -> Result<()> {
+            fn visit<V: Visitor>(&self, _visitor: &mut V) -> Result<(), V::Error> {
                 $(self.$field.visit(_visitor)?;)*
                 Ok(())
             }
@@ -198,7 +202,7 @@ macro_rules! tuple {
 
         impl<$($item: Arguments),*> Arguments for ($($item,)*) {
             #[inline(always)]
-            fn lend(&mut self, _visitor: &mut impl Visitor) -> Result<()> {
+            fn lend<V: Visitor>(&mut self, _visitor: &mut V) -> Result<(), V::Error> {
                 $(self.$field.lend(_visitor)?;)*
                 Ok(())
             }

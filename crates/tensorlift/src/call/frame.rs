@@ -11,7 +11,7 @@ use crate::signature::{Signature, Slot};
 use crate::tensor::allocate;
 use crate::{DType, Error, Result, Tensor};
 
-/// The arguments of one call. For small calls it lies wholly on the stack.
+/// The arguments of any call. For small calls it lies wholly on the stack.
 pub(super) struct Frame<'k> {
     signature: &'k Signature,
     /// The slots that the arrays being visited are for.
@@ -62,6 +62,8 @@ impl StandIn {
 }
 
 impl Visitor for Frame<'_> {
+    type Error = Error;
+
     #[inline(always)]
     fn array(&mut self, view: View<'_>) -> Result<()> {
         self.visited += 1;
@@ -98,21 +100,10 @@ impl<'k> Frame<'k> {
 
     #[inline(always)]
     fn push_row_major(&mut self, view: View<'_>) {
-        let (start, rank) = (self.words.len(), view.shape.len());
-        if self.words.capacity() - start < 3 + 2 * rank {
-            self.words.reserve(3 + 2 * rank);
-        }
-        // SAFETY: there is room, and each of its words is written before the length grows.
-        unsafe {
-            let (words, mut count) = (self.words.as_mut_ptr().add(start), 1_u64);
-            for (axis, &extent) in view.shape.iter().enumerate().rev() {
-                words.add(3 + axis).write(extent as u64);
-                words.add(3 + rank + axis).write(count);
-                count = count.wrapping_mul(extent as u64);
-            }
-            words.cast::<[u64; 3]>().write([view.first.expose_provenance() as u64, count, 0]);
-            self.words.set_len(start + 3 + 2 * rank);
-        }
+        let start = self.words.len();
+        self.words.resize(start + view.word_count(), 0);
+        let words = &mut self.words[start..];
+        view.write_row_major(|position, word| words[position] = word);
     }
 
     /// Passes `view` as part of an allocation that starts `offset` elements before it.

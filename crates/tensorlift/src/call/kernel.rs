@@ -2,16 +2,17 @@
 
 use std::fmt;
 use std::io::Write;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use smallvec::SmallVec;
 use tensorlift_codegen::{Buffers, CallOptions, Code};
 use tensorlift_ir::{Loc, Source};
 
 use super::frame::Frame;
-use super::results::Returned;
+use super::plain::Words;
+use super::results::receive;
 use super::variants::{Key, Variants};
 use super::{Each, View};
 use crate::signature::{Signature, check_count};
@@ -83,6 +84,23 @@ impl Kernel {
     /// Runs the kernel, and returns new arrays.
     #[inline]
     pub fn call<R: Results>(&self, inputs: impl Inputs) -> Result<R> {
+        let mut words: Words = [MaybeUninit::uninit(); _];
+        let Some((words, code)) =
+            self.signature.pattern.call(&inputs, &mut words).zip(self.variants.plain(false))
+        else {
+            return self.call_with_frame(inputs);
+        };
+        // SAFETY: the words are those of borrowed row-major tensors that fit, which this code only reads.
+        unsafe {
+            receive(&self.signature.results, |results| {
+                code.call(words, results, self.options(&mut print_to_stdout))
+                    .map_err(|fault| self.error(fault))
+            })
+        }
+    }
+
+    #[inline(never)]
+    fn call_with_frame<R: Results>(&self, inputs: impl Inputs) -> Result<R> {
         let mut frame = Frame::new(&self.signature);
         inputs.visit(&mut frame)?;
         // SAFETY: `inputs` is still borrowed.
@@ -105,8 +123,21 @@ impl Kernel {
     /// assert_eq!(matrix, array![[0, -1], [0, -2]]);
     /// # Ok::<(), tensorlift::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn call_into(&self, inputs: impl Inputs, mut outputs: impl Outputs) -> Result<()> {
+        let mut words: Words = [MaybeUninit::uninit(); _];
+        let words = self.signature.pattern.call_into(&inputs, &mut outputs, &mut words);
+        let Some((words, code)) = words.zip(self.variants.plain(true)) else {
+            return self.call_into_with_frame(inputs, outputs);
+        };
+        // SAFETY: the words are those of borrowed row-major tensors that fit. This code writes only to the
+        // outputs, which are lent mutably, and returns no results.
+        let outcome = unsafe { code.call(words, &mut [], self.options(&mut print_to_stdout)) };
+        outcome.map(drop).map_err(|fault| self.error(fault))
+    }
+
+    #[inline(never)]
+    fn call_into_with_frame(&self, inputs: impl Inputs, mut outputs: impl Outputs) -> Result<()> {
         if !self.signature.returns_only_tensors {
             return assign(self.call(inputs)?, &self.signature, &mut outputs);
         }
@@ -212,14 +243,8 @@ impl Kernel {
     unsafe fn finish<R: Results>(&self, frame: &Frame<'_>, options: CallOptions<'_>) -> Result<R> {
         check_count("input", self.signature.parameters.len(), frame.visited)?;
         let slots = &self.signature.results[frame.held_results..];
-        let mut words = SmallVec::<[u64; 24]>::from_elem(0, slots.iter().map(|slot| slot.word_count).sum());
-        let mut returned = Returned::default();
-        // SAFETY: the frame has a checked array for each parameter, and `words` fits the results.
-        unsafe {
-            let buffers = self.invoke(frame, &mut words, options)?;
-            returned.read(slots, &words, buffers)?;
-        }
-        returned.claim()
+        // SAFETY: the frame has a checked array for each parameter, and the code returns `slots`.
+        unsafe { receive(slots, |results| self.invoke(frame, results, options)) }
     }
 
     /// # Safety
@@ -240,10 +265,15 @@ impl Kernel {
             // SAFETY: the arrays are still borrowed.
             unsafe { copy.write_back() };
         }
-        outcome.map_err(|fault| match &self.recipe {
+        outcome.map_err(|fault| self.error(fault))
+    }
+
+    #[cold]
+    fn error(&self, fault: tensorlift_ir::Error) -> Error {
+        match &self.recipe {
             Recipe::Program(program) => program.error(fault),
             Recipe::Text(source, _) => Error::in_source(fault, Some(source)),
-        })
+        }
     }
 }
 

@@ -40,22 +40,30 @@ impl<T: Element, D: Dimension> PooledArray<T, D> {
         element_count(shape)?;
         let mut dimension = D::zeros(shape.len());
         dimension.slice_mut().copy_from_slice(shape);
+        // SAFETY: as the caller promised.
+        Ok(unsafe { Self::with_shape(dimension, buffer) })
+    }
+
+    /// # Safety
+    ///
+    /// `shape` must pass `element_count`, and `buffer` must hold that many `T`.
+    #[inline(always)]
+    unsafe fn with_shape(shape: D, buffer: Buffer) -> Self {
         // SAFETY: as the caller promised. The elements do not move with the buffer, which outlives the view.
-        let view = unsafe { ArrayViewMut::from_shape_ptr(dimension, buffer.as_ptr().cast()) };
-        Ok(Self { view, buffer })
+        Self { view: unsafe { ArrayViewMut::from_shape_ptr(shape, buffer.as_ptr().cast()) }, buffer }
     }
 
     /// # Safety
     ///
     /// `fill` must read no element, and must write them all if it succeeds.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn filled_by(
         shape: D,
         fill: impl FnOnce(ArrayViewMut<'_, T, D>) -> Result<()>,
     ) -> Result<Self> {
         let buffer = allocate(T::DTYPE, shape.slice(), Buffer::for_overwrite)?;
         // SAFETY: the buffer has this shape, and nobody sees its elements before they are written.
-        let mut array = unsafe { Self::from_buffer(shape.slice(), buffer) }?;
+        let mut array = unsafe { Self::with_shape(shape, buffer) };
         fill(array.view_mut())?;
         Ok(array)
     }

@@ -38,22 +38,37 @@ struct Owned<'k> {
 }
 
 /// The unclaimed results of a call, last first.
-#[derive(Default)]
 pub struct Returned<'k> {
     results: SmallVec<[Owned<'k>; 2]>,
     count: usize,
+}
+
+/// Lends `call` the words for `slots`, and makes results of what it leaves there.
+///
+/// # Safety
+///
+/// If `call` succeeds, the words and its buffers must be what a kernel gave for `slots`, and the kernel's
+/// arguments must still live.
+#[inline(always)]
+pub(super) unsafe fn receive<R: Results>(
+    slots: &[Slot],
+    call: impl FnOnce(&mut [u64]) -> Result<Buffers>,
+) -> Result<R> {
+    let mut words = SmallVec::<[u64; 24]>::from_elem(0, slots.iter().map(|slot| slot.word_count).sum());
+    let mut returned = Returned { results: SmallVec::new(), count: slots.len() };
+    let buffers = call(&mut words)?;
+    // SAFETY: as the caller promised.
+    unsafe { returned.read(slots, &words, buffers) }?;
+    let claimed = R::take(&mut returned)?;
+    check_count("result", returned.count - returned.results.len(), returned.count)?;
+    Ok(claimed)
 }
 
 impl<'k> Returned<'k> {
     /// # Safety
     ///
     /// `words` and `buffers` must be what a call just gave for `slots`, and its arguments must still live.
-    pub(super) unsafe fn read(
-        &mut self,
-        slots: &'k [Slot],
-        mut words: &[u64],
-        mut buffers: Buffers,
-    ) -> Result<()> {
+    unsafe fn read(&mut self, slots: &'k [Slot], mut words: &[u64], mut buffers: Buffers) -> Result<()> {
         for slot in slots {
             let own;
             (own, words) = words.split_at(slot.word_count);
@@ -62,14 +77,7 @@ impl<'k> Returned<'k> {
             self.results.push(Owned { slot, shape, buffer });
         }
         self.results.reverse();
-        self.count = slots.len();
         Ok(())
-    }
-
-    pub(super) fn claim<R: Results>(&mut self) -> Result<R> {
-        let claimed = R::take(self)?;
-        check_count("result", self.count - self.results.len(), self.count)?;
-        Ok(claimed)
     }
 
     #[inline]

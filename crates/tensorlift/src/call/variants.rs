@@ -120,6 +120,12 @@ pub(super) struct Variants {
 }
 
 impl Variants {
+    /// The code for borrowed row-major arrays, if it is compiled.
+    #[inline(always)]
+    pub fn plain(&self, has_destinations: bool) -> Option<&Code> {
+        self.row_major[usize::from(has_destinations)].get()?.as_ref().ok()
+    }
+
     #[inline(always)]
     pub fn get(
         &self,

@@ -43,12 +43,37 @@ impl View<'_> {
     /// Whether the elements lie side by side in order. The stride of a unit axis means nothing.
     #[inline(always)]
     pub(super) fn is_row_major(&self) -> bool {
-        let (mut count, mut in_order) = (1_usize, true);
+        let mut count = 1_usize;
         for (&extent, &stride) in self.shape.iter().zip(self.strides).rev() {
-            in_order &= extent == 1 || stride == count as isize;
+            if stride != count as isize {
+                std::hint::cold_path();
+                if extent != 1 {
+                    return self.shape.contains(&0);
+                }
+            }
             count = count.wrapping_mul(extent);
         }
-        in_order || count == 0
+        true
+    }
+
+    /// How many words the calling convention has for it.
+    #[inline(always)]
+    pub(super) fn word_count(&self) -> usize {
+        3 + 2 * self.shape.len()
+    }
+
+    /// Hands `write` each of those words with its position, taking the array to be row-major.
+    #[inline(always)]
+    pub(super) fn write_row_major(&self, mut write: impl FnMut(usize, u64)) {
+        let mut count = 1_u64;
+        for (axis, &extent) in self.shape.iter().enumerate().rev() {
+            write(3 + axis, extent as u64);
+            write(3 + self.shape.len() + axis, count);
+            count = count.wrapping_mul(extent as u64);
+        }
+        write(0, self.first.expose_provenance() as u64);
+        write(1, count);
+        write(2, 0);
     }
 
     pub(super) fn to_tensor(self) -> Result<Tensor> {

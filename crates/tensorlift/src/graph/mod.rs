@@ -145,6 +145,7 @@ macro_rules! tuple {
 }
 crate::for_each_tuple!(tuple);
 
+#[inline(always)]
 #[track_caller]
 pub(crate) fn caller(op: &'static str) -> Loc {
     Loc { place: Place::Rust(Location::caller()), op }

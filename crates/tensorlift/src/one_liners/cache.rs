@@ -1,12 +1,11 @@
 //! The kernels of the one-liners, by what they were built for.
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
+use tensorlift_ir::Loc;
+use tensorlift_ir::limits::MAX_RANK;
 
 use crate::graph::caller;
 use crate::{ANY, DType, Element, Expr, Function, Graph, Kernel, Result};
@@ -18,32 +17,79 @@ const LOCAL_CAPACITY: usize = 32;
 /// A last axis up to this long is compiled in: a loop over it would cost more than its elements.
 const SHORT_ROW: usize = 8;
 
-/// All that a one-liner's kernel depends on.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OneLiner {
+    Take,
+    TakeAlongAxis,
+    Gather,
+    Scatter,
+    ScatterAdd,
+    Pad,
+    Permute,
+    Concat,
+}
+
+impl OneLiner {
+    #[inline(always)]
+    #[track_caller]
+    pub fn caller(self) -> Loc {
+        let names =
+            ["take", "take_along_axis", "gather", "scatter", "scatter_add", "pad", "permute", "concat"];
+        caller(names[self as usize])
+    }
+}
+
+const FIELD_BITS: u32 = 6;
+/// Stands for any number from here up. No kernel can be built with such an axis or rank.
+const LARGEST_FIELD: usize = (1 << FIELD_BITS) - 1;
+const _: () = assert!(MAX_RANK + 1 < LARGEST_FIELD && (MAX_RANK as u32 + 4) * FIELD_BITS <= 256);
+
+/// All that a one-liner's kernel depends on, as a list of small numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
-    name: &'static str,
-    numbers: SmallVec<[usize; 16]>,
+    one_liner: OneLiner,
+    /// Only the list of a call that has no kernel is too long to fit.
+    count: u32,
+    /// The newest number is lowest in the first half.
+    fields: [u128; 2],
 }
 
 impl Key {
     #[inline(always)]
-    pub fn new(name: &'static str, literals: &[usize]) -> Self {
-        Self { name, numbers: SmallVec::from_slice(literals) }
+    pub fn new(one_liner: OneLiner, literals: &[usize]) -> Self {
+        let mut key = Self { one_liner, count: 0, fields: [0; 2] };
+        literals.iter().for_each(|&literal| key.push(literal));
+        key
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, number: usize) {
+        let [low, high] = self.fields;
+        self.fields = [
+            low << FIELD_BITS | number.min(LARGEST_FIELD) as u128,
+            high << FIELD_BITS | low >> (128 - FIELD_BITS),
+        ];
+        self.count = self.count.saturating_add(1);
     }
 
     /// Notes an input, and returns how to declare it.
     #[inline(always)]
     pub fn input<T: Element>(&mut self, shape: &[usize]) -> Declared {
-        let last = shape.last().copied().filter(|&last| shape.len() > 1 && last <= SHORT_ROW);
-        self.declare(T::DTYPE, Declared { rank: shape.len(), last: last.unwrap_or(ANY) })
+        self.declare(T::DTYPE, Declared::of(shape))
     }
 
     #[inline(always)]
     pub fn declare(&mut self, dtype: DType, declared: Declared) -> Declared {
-        // Extents that are compiled in are small, and `ANY` wraps to zero.
-        self.numbers
-            .push(dtype as usize | (declared.rank & 0xFFFF_FFFF) << 8 | declared.last.wrapping_add(1) << 40);
+        self.push(dtype as usize);
+        self.push(declared.rank);
+        self.push(declared.last);
         declared
+    }
+
+    #[inline(always)]
+    fn local_slot(&self) -> usize {
+        let folded = self.fields[0] as u64 ^ (self.one_liner as u64) << 56;
+        (folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - LOCAL_CAPACITY.ilog2())) as usize
     }
 }
 
@@ -55,6 +101,12 @@ pub(super) struct Declared {
 }
 
 impl Declared {
+    #[inline(always)]
+    pub fn of(shape: &[usize]) -> Self {
+        let last = shape.last().copied().filter(|&last| shape.len() > 1 && last <= SHORT_ROW);
+        Self { rank: shape.len(), last: last.unwrap_or(ANY) }
+    }
+
     pub fn input<T: Element>(self, graph: &Graph) -> Expr<'_, T> {
         graph.input(
             &(0..self.rank)
@@ -74,33 +126,41 @@ pub(super) fn with_kernel<R>(
     build: impl Fn(&Graph) -> Result<Function>,
     call: impl FnOnce(&Kernel) -> Result<R>,
 ) -> Result<R> {
-    let loc = caller(key.name);
-    find(key, &build).and_then(|entry| call(&entry.1)).map_err(|error| error.at(loc))
+    let loc = key.one_liner.caller();
+    let entry = find_local(key).map_or_else(|| find_and_keep(*key, &build), Ok);
+    match entry {
+        Ok(entry) => call(&entry.1),
+        Err(error) => Err(error),
+    }
+    .map_err(|error| error.at(loc))
 }
 
-/// The outer count is the thread's own, so that threads which share a kernel write to no shared cache line.
-fn find(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Rc<Entry>> {
-    thread_local! {
-        static LOCAL: RefCell<[Option<Rc<Entry>>; LOCAL_CAPACITY]> = const { RefCell::new([const { None }; LOCAL_CAPACITY]) };
-    }
-    let found = LOCAL.try_with(|local| {
-        match &mut local.borrow_mut()[FxBuildHasher.hash_one(key) as usize % LOCAL_CAPACITY] {
-            Some(entry) if entry.0 == *key => Ok(entry.clone()),
-            slot => Ok(slot.insert(find_shared(key, build)?).clone()),
-        }
-    });
+thread_local! {
+    /// The outer count is the thread's own, so that threads which share a kernel write to no shared cache line.
+    static LOCAL: RefCell<[Option<Rc<Entry>>; LOCAL_CAPACITY]> = const { RefCell::new([const { None }; _]) };
+}
+
+#[inline(always)]
+fn find_local(key: &Key) -> Option<Rc<Entry>> {
+    let entry = LOCAL.try_with(|local| local.borrow()[key.local_slot()].clone()).ok()??;
+    (entry.0 == *key).then_some(entry)
+}
+
+#[cold]
+fn find_and_keep(key: Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Rc<Entry>> {
+    let entry = find_shared(&key, build)?;
     // A thread that is ending has no cache of its own.
-    found.unwrap_or_else(|_| find_shared(key, build))
+    _ = LOCAL.try_with(|local| local.borrow_mut()[key.local_slot()] = Some(entry.clone()));
+    Ok(entry)
 }
 
 /// A kernel compiles at its first call, so the lock is held only while a graph is built.
-#[cold]
 fn find_shared(key: &Key, build: &dyn Fn(&Graph) -> Result<Function>) -> Result<Rc<Entry>> {
     static SHARED: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
     let mut entries = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
     let entry = match entries.iter().rposition(|(known, _)| known == key) {
         Some(position) => entries.remove(position),
-        None => (key.clone(), Arc::new(build(&Graph::new())?.compile_lazily())),
+        None => (*key, Arc::new(build(&Graph::new())?.compile_lazily())),
     };
     if entries.len() == SHARED_CAPACITY {
         entries.remove(0);

@@ -3,7 +3,7 @@
 use ndarray::{ArrayView, ArrayViewMut, Axis, Dimension, Slice};
 use smallvec::SmallVec;
 
-use super::cache::{Declared, Key, with_kernel};
+use super::cache::{Declared, Key, OneLiner, with_kernel};
 use crate::graph::caller;
 use crate::{Element, Error, PooledArray, Result};
 
@@ -54,26 +54,34 @@ pub fn stack<T: Element, D: Dimension>(
     join(axis, &parts).map_err(|error| error.at(loc))
 }
 
+#[inline(always)]
 fn join<T: Element, D: Dimension>(axis: Axis, parts: &[ArrayView<'_, T, D>]) -> Result<PooledArray<T, D>> {
     let shape = joined_shape(axis.0, parts)?;
-    let fill = |mut whole: ArrayViewMut<'_, T, D>| {
-        if parts.len() <= GROUP {
-            return join_group(axis, parts, whole);
-        }
-        let mut start = 0;
-        parts.chunks(GROUP).try_for_each(|group| {
-            let end = start + group.iter().map(|part| part.len_of(axis)).sum::<usize>();
-            join_group(
-                axis,
-                group,
-                whole.slice_axis_mut(axis, Slice::from(std::mem::replace(&mut start, end)..end)),
-            )
-        })
+    let fill = |whole: ArrayViewMut<'_, T, D>| {
+        if parts.len() <= GROUP { join_group(axis, parts, whole) } else { join_groups(axis, parts, whole) }
     };
     // SAFETY: the groups cover the whole array, and each kernel writes all of its share.
     unsafe { PooledArray::filled_by(shape, fill) }
 }
 
+#[inline(never)]
+fn join_groups<T: Element, D: Dimension>(
+    axis: Axis,
+    parts: &[ArrayView<'_, T, D>],
+    mut whole: ArrayViewMut<'_, T, D>,
+) -> Result<()> {
+    let mut start = 0;
+    parts.chunks(GROUP).try_for_each(|group| {
+        let end = start + group.iter().map(|part| part.len_of(axis)).sum::<usize>();
+        join_group(
+            axis,
+            group,
+            whole.slice_axis_mut(axis, Slice::from(std::mem::replace(&mut start, end)..end)),
+        )
+    })
+}
+
+#[inline(always)]
 fn joined_shape<T, D: Dimension>(axis: usize, parts: &[ArrayView<'_, T, D>]) -> Result<D> {
     let first = parts.first().ok_or_else(|| Error::new("there is nothing to join"))?;
     if axis >= first.ndim() {
@@ -92,17 +100,22 @@ fn joined_shape<T, D: Dimension>(axis: usize, parts: &[ArrayView<'_, T, D>]) -> 
     Ok(shape)
 }
 
+#[inline(always)]
 fn join_group<T: Element, D: Dimension>(
     axis: Axis,
     parts: &[ArrayView<'_, T, D>],
     output: ArrayViewMut<'_, T, D>,
 ) -> Result<()> {
-    let mut key = Key::new("concat", &[axis.0]);
-    let declared: SmallVec<[Declared; GROUP]> =
-        parts.iter().map(|part| key.input::<T>(part.shape())).collect();
+    // The parts agree in type and rank.
+    let mut key = Key::new(OneLiner::Concat, &[axis.0, T::DTYPE as usize, output.ndim()]);
+    parts.iter().for_each(|part| key.push(Declared::of(part.shape()).last));
     with_kernel(
         &key,
-        |graph| graph.function(graph.concat(axis, declared.iter().map(|part| part.input::<T>(graph)))),
+        |graph| {
+            graph.function(
+                graph.concat(axis, parts.iter().map(|part| Declared::of(part.shape()).input::<T>(graph))),
+            )
+        },
         |kernel| kernel.call_into(parts, output),
     )
 }

@@ -3,13 +3,12 @@
 mod cache;
 mod joins;
 
-use cache::{Declared, Key, with_kernel};
+use cache::{Declared, Key, OneLiner, with_kernel};
 pub use joins::{concat, stack};
 use ndarray::{ArrayRef, ArrayView2, Axis, DimAdd, Dimension, IntoDimension, aview0};
 use smallvec::SmallVec;
 use tensorlift_ir::limits::MAX_EXTENT;
 
-use crate::graph::caller;
 use crate::{ANY, Element, Error, Inputs, Integer, Kernel, Number, PooledArray, Result};
 
 /// Calls a kernel whose result has the extents of `runs`, end to end. Knowing them spares a small call the
@@ -21,11 +20,13 @@ fn call<T: Element, D: Dimension>(
     runs: &[&[usize]],
 ) -> Result<PooledArray<T, D>> {
     let mut shape = D::zeros(runs.iter().map(|run| run.len()).sum());
-    shape
-        .slice_mut()
-        .iter_mut()
-        .zip(runs.iter().copied().flatten())
-        .for_each(|(slot, &extent)| *slot = extent);
+    let mut axis = 0;
+    for run in runs {
+        for &extent in *run {
+            shape[axis] = extent;
+            axis += 1;
+        }
+    }
     // SAFETY: a kernel writes the whole of its destination.
     unsafe { PooledArray::filled_by(shape, |output| kernel.call_into(inputs, output)) }
 }
@@ -47,7 +48,7 @@ pub fn take<T: Element, I: Integer, D: Dimension<Smaller: DimAdd<E>>, E: Dimensi
     axis: Axis,
     indices: &ArrayRef<I, E>,
 ) -> Result<PooledArray<T, <D::Smaller as DimAdd<E>>::Output>> {
-    let mut key = Key::new("take", &[axis.0]);
+    let mut key = Key::new(OneLiner::Take, &[axis.0]);
     let (source, picks) = (key.input::<T>(array.shape()), key.input::<I>(indices.shape()));
     with_kernel(
         &key,
@@ -76,7 +77,7 @@ pub fn take_along_axis<T: Element, I: Integer, D: Dimension>(
     axis: Axis,
     indices: &ArrayRef<I, D>,
 ) -> Result<PooledArray<T, D>> {
-    let mut key = Key::new("take_along_axis", &[axis.0]);
+    let mut key = Key::new(OneLiner::TakeAlongAxis, &[axis.0]);
     let (source, picks) = (key.input::<T>(array.shape()), key.input::<I>(indices.shape()));
     with_kernel(
         &key,
@@ -101,7 +102,7 @@ pub fn gather<T: Element, I: Integer, D: Dimension, E: Dimension>(
     array: &ArrayRef<T, D>,
     coordinates: &ArrayRef<I, E>,
 ) -> Result<PooledArray<T>> {
-    let mut key = Key::new("gather", &[]);
+    let mut key = Key::new(OneLiner::Gather, &[]);
     let count = coordinates.shape().last().copied().filter(|&count| count <= array.ndim());
     let source = key.input::<T>(array.shape());
     let points = key.declare(I::DTYPE, Declared { rank: coordinates.ndim(), last: count.unwrap_or(ANY) });
@@ -116,7 +117,7 @@ pub fn gather<T: Element, I: Integer, D: Dimension, E: Dimension>(
 }
 
 macro_rules! scatter {
-    ($(#[$doc:meta])* $name:ident, $class:ident) => {
+    ($(#[$doc:meta])* $name:ident, $one_liner:ident, $class:ident) => {
         $(#[$doc])*
         #[inline]
         #[track_caller]
@@ -126,7 +127,7 @@ macro_rules! scatter {
             indices: &ArrayRef<I, E>,
             updates: &ArrayRef<T, <D::Smaller as DimAdd<E>>::Output>,
         ) -> Result<()> {
-            let mut key = Key::new(stringify!($name), &[axis.0]);
+            let mut key = Key::new(OneLiner::$one_liner, &[axis.0]);
             let (dest, places) = (key.input::<T>(array.shape()), key.input::<I>(indices.shape()));
             let new = key.declare(T::DTYPE, Declared { rank: updates.ndim(), last: ANY });
             with_kernel(
@@ -157,7 +158,7 @@ scatter! {
     /// assert_eq!(table, array![[3, 4], [0, 0], [1, 2]]);
     /// # Ok::<(), tensorlift::Error>(())
     /// ```
-    scatter, Element
+    scatter, Scatter, Element
 }
 
 scatter! {
@@ -171,7 +172,7 @@ scatter! {
     /// assert_eq!(totals, array![2.0, 5.0]);
     /// # Ok::<(), tensorlift::Error>(())
     /// ```
-    scatter_add, Number
+    scatter_add, ScatterAdd, Number
 }
 
 /// `array` with so many elements of `value` before and after, for each axis.
@@ -195,12 +196,12 @@ pub fn pad<T: Element, D: Dimension>(
             "{widths:?} are not widths for each axis of shape {:?}, within the limit for an extent",
             array.shape()
         );
-        return Err(Error::new(message).at(caller("pad")));
+        return Err(Error::new(message).at(OneLiner::Pad.caller()));
     }
     let pairs: SmallVec<[[usize; 2]; 6]> = widths.iter().map(|&pair| pair.into()).collect();
     // An axis without padding can share a loop with its neighbour.
     let padded_axes = pairs.iter().rposition(|&pair| pair != [0, 0]).map_or(0, |last| last + 1);
-    let mut key = Key::new("pad", &[padded_axes]);
+    let mut key = Key::new(OneLiner::Pad, &[padded_axes]);
     let source = key.input::<T>(array.shape());
     with_kernel(
         &key,
@@ -231,7 +232,7 @@ pub fn permute<T: Element, D: Dimension>(
     axes: impl IntoDimension<Dim = D>,
 ) -> Result<PooledArray<T, D>> {
     let axes = axes.into_dimension();
-    let mut key = Key::new("permute", axes.slice());
+    let mut key = Key::new(OneLiner::Permute, axes.slice());
     let source = key.input::<T>(array.shape());
     with_kernel(
         &key,
