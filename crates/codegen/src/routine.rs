@@ -3,12 +3,13 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::types::I64;
 use tensorlift_ir::ops::{Routine, ScalarOp};
 use tensorlift_ir::{Elem, Op, Result, Scalar, Value};
 use tensorlift_runtime::routines::{self, Cpu, Float, Matrix, Product, Strip};
 
 use crate::emit::{Address, Emitter, Reg, Regs};
-use crate::lower::Lowering;
+use crate::lower::{Lowered, Lowering};
 use crate::vector::{Vector, scalar_type};
 
 fn float(elem: Elem) -> Option<Float> {
@@ -104,8 +105,8 @@ impl Lowering<'_, '_> {
                 self.e.call_host(routine as *const (), &[terms, terms, total, count]);
                 Ok(())
             }
-            Routine::Copy => {
-                self.copy_strip(self.func.operands(op));
+            Routine::Copy | Routine::Fill => {
+                self.move_rows(self.func.operands(op));
                 Ok(())
             }
             Routine::MatMul { accumulate } => self.matrix_product(op, accumulate),
@@ -118,14 +119,35 @@ impl Lowering<'_, '_> {
         self.e.add(base, displacement)
     }
 
-    fn copy_strip(&mut self, operands: &[Value]) {
-        let [source, target] = [operands[0], operands[1]].map(|memref| self.first_element(memref));
-        let (count, size) = (
-            self.memref(operands[1]).sizes[0],
-            self.e.index(self.func.ty(operands[1]).elem().bytes() as i64),
-        );
-        let arguments = [source, target, self.e.multiply(count, size), self.scalar(operands[2])];
-        self.e.call_host(routines::copy as *const (), &arguments);
+    /// Copies a memref, or fills from a scalar.
+    fn move_rows(&mut self, operands: &[Value]) {
+        let &[source, target, total] = operands else { unreachable!("a move has three operands") };
+        let (moves, size) = (routines::moves(Cpu::host()), self.func.ty(target).elem().bytes());
+        let (start, total, tile) = (self.first_element(target), self.scalar(total), self.memref(target));
+        let length = self.e.scale(tile.sizes[tile.sizes.len() - 1], size as i64);
+        let (rows, stride) = match tile.sizes[..] {
+            [rows, _] => (rows, self.e.scale(tile.strides[0], size as i64)),
+            _ => (self.e.index(1), self.e.index(0)),
+        };
+        match self.get(source) {
+            Lowered::Scalar(value) => {
+                let bits = self.e.bitcast(self.e.ty(value).as_int(), value);
+                let word = self.e.resize_int(bits, I64, false);
+                let word = self.e.scale(word, (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64);
+                self.e.call_host(moves.fill_tile as *const (), &[word, start, length, total, rows, stride])
+            }
+            Lowered::MemRef(from) if from.sizes.len() == 2 => {
+                let (first, step) = (self.first_element(source), self.e.scale(from.strides[0], size as i64));
+                self.e.call_host(
+                    moves.copy_tile as *const (),
+                    &[first, start, length, total, rows, stride, step],
+                )
+            }
+            _ => {
+                let first = self.first_element(source);
+                self.e.call_host(moves.copy_strip as *const (), &[first, start, length, total])
+            }
+        };
     }
 
     fn map(&mut self, op: ScalarOp, operands: &[Value]) -> Result<()> {

@@ -21,6 +21,7 @@ pub struct Target {
     pub is_x86: bool,
     pub has_fma: bool,
     pub has_f16c: bool,
+    pub has_avx512: bool,
 }
 
 impl Target {
@@ -78,7 +79,9 @@ impl Target {
         let is_x86 = isa.triple().architecture == Architecture::X86_64;
         let has_fma = isa.has_native_fma();
         // Every x86 processor with FMA also has the older F16C, for which Cranelift has no flag.
-        Ok(Self { isa, hasty_isa, is_x86, has_fma, has_f16c: is_x86 && has_fma })
+        let has_avx512 =
+            isa.isa_flags().iter().any(|flag| flag.name == "has_avx512f" && flag.as_bool() == Some(true));
+        Ok(Self { isa, hasty_isa, is_x86, has_fma, has_avx512, has_f16c: is_x86 && has_fma })
     }
 
     /// The C signature of a function from this many words to one.

@@ -80,12 +80,10 @@ impl<'a> Context<'a> {
         let run = |context: &mut Context, begin, end| {
             // SAFETY: the caller vouches for the body, and gets disjoint ranges.
             let status = unsafe { body(context, ptr::with_exposed_provenance(captures), begin, end) };
-            if count > 1 {
-                publish_streamed();
-            }
+            publish_streamed();
             status
         };
-        if count <= 1 || self.options.threads == 1 {
+        if self.options.threads == 1 {
             return run(self, 0, count);
         }
         let globals = self.globals.expose_provenance();

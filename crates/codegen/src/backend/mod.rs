@@ -1,6 +1,7 @@
 //! Runs Cranelift on the lowered functions, and loads the result into executable memory.
 
 mod stand_ins;
+mod wide_moves;
 
 use std::fmt::Display;
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +15,7 @@ use tensorlift_ir::limits::MAX_CALL_DEPTH;
 use tensorlift_ir::{Error, Result};
 use tensorlift_runtime::thread_count;
 
+pub use self::wide_moves::WIDE_BYTES;
 use crate::lower::{Callee, Function};
 use crate::target::Target;
 
@@ -31,6 +33,7 @@ struct MachineCode {
     relocations: Vec<ModuleReloc>,
     frame_bytes: usize,
     streaming_opcodes: Vec<usize>,
+    wide_moves: Vec<usize>,
 }
 
 fn failure(error: impl Display) -> Error {
@@ -63,7 +66,13 @@ fn machine_code(target: &Target, context: &mut Context, function: clif::Function
     let patched = stand_ins::replace(target, buffer).zip(stand_ins::streaming_opcodes(buffer));
     let (bytes, streaming_opcodes) = patched.ok_or_else(|| failure("an unexpected instruction encoding"))?;
     let relocations = buffer.relocs().iter().map(relocate).collect();
-    Ok(MachineCode { bytes, relocations, frame_bytes, streaming_opcodes })
+    Ok(MachineCode {
+        bytes,
+        relocations,
+        frame_bytes,
+        streaming_opcodes,
+        wide_moves: wide_moves::find(buffer),
+    })
 }
 
 fn compile_all(target: &Target, functions: Vec<Function>) -> Result<Vec<MachineCode>> {
@@ -140,6 +149,7 @@ impl Executable {
     pub fn new(target: &Target, functions: Vec<Function>, named: &[usize]) -> Result<Self> {
         let mut compiled = compile_all(target, functions)?;
         let stack_bytes = link(&mut compiled, named)?;
+        compiled.iter_mut().for_each(|code| wide_moves::widen_all(&mut code.bytes, &code.wide_moves));
 
         // One arena keeps all the functions within reach of each other's 32-bit displacements.
         let room = |code: &MachineCode| {

@@ -72,6 +72,11 @@ impl Emitter<'_> {
         self.scopes.push(Scope { loop_entry, ..Scope::default() });
     }
 
+    /// From now on, nothing is placed in front of the innermost loop.
+    pub fn stop_hoisting(&mut self) {
+        self.scopes.last_mut().expect("the outermost scope stays").loop_entry = None;
+    }
+
     pub fn close_scope(&mut self) {
         for expression in self.scopes.pop().into_iter().flat_map(|scope| scope.expressions) {
             self.available.remove(&expression);

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Opcode};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode};
 use rustc_hash::{FxHashMap, FxHashSet};
-use tensorlift_ir::ops::{ControlOp, Intrinsic, MemRefOp, VectorOp};
+use tensorlift_ir::ops::{ControlOp, Intrinsic, MemRefOp, ScfOp, VectorOp};
 use tensorlift_ir::{Op, OpKind, Result, Value};
 use tensorlift_runtime::{Context, Guard};
 
@@ -26,6 +26,17 @@ struct Streaming {
     lengths: Vec<(Value, i64)>,
 }
 
+/// The places in its frame that a loop's body still loads from, now that its dead code is gone.
+fn offsets_read(body: &clif::Function) -> FxHashSet<usize> {
+    let frame = body.dfg.block_params(body.layout.entry_block().expect("it has a body"))[1];
+    let instructions = body.layout.blocks().flat_map(|block| body.layout.block_insts(block));
+    let offset = |inst| match body.dfg.insts[inst] {
+        InstructionData::Load { arg, offset, .. } if arg == frame => Some(i32::from(offset) as usize),
+        _ => None,
+    };
+    instructions.filter_map(offset).collect()
+}
+
 impl Lowering<'_, '_> {
     pub(super) fn parallel_loop(&mut self, op: Op) -> Result<()> {
         let (func, part) = (self.func, Part::new(self.func, &[op]));
@@ -40,28 +51,64 @@ impl Lowering<'_, '_> {
         });
         self.require_countable(op);
         if is_serial || self.e.literal(count).is_some_and(|count| (0..=1).contains(&count)) {
-            return self.iterations(op, zero, count);
+            return self.iterations(op, [zero, count], |_| {});
         }
         let (inputs, mut frame, first_site) =
             (part.inputs(func), Frame::default(), self.unit.faults.next_site());
-        let stores = self.export(&mut frame, &inputs);
+        let mut stores = self.export(&mut frame, &inputs);
         let (title, mut streaming) = ("parallel loop".into(), Streaming::default());
         let position = self.unit.add_function(func, title, first_site, |callee, [address, begin, end]| {
-            let loaded = callee.import(&frame, &inputs, address);
             callee.choose_outlining(part.ops.len() / 4);
-            callee.iterations(op, begin, end)?;
+            let mut loaded = FxHashMap::default();
+            callee.iterations(op, [begin, end], |callee| loaded = callee.import(&frame, &inputs, address))?;
             let originals = stores.iter().map(|(original, offset)| (loaded[offset], *original)).collect();
             streaming = callee.plan_streaming(&part, &inputs, &originals);
             Ok(())
         })?;
+        let read = offsets_read(&self.unit.functions[position].clif);
+        stores.retain(|(_, offset)| read.contains(offset));
         self.with_scratch(op, frame.bytes, |this, address| {
             this.write_frame(stores, address);
-            let body = this.choose_body(position, &streaming, count);
-            let status =
-                this.e.call_host(Context::run_parallel as *const (), &[this.context, body, address, count]);
+            let status = this.run_body(op, position, &streaming, address);
             this.propagate(status, first_site);
         });
         Ok(())
+    }
+
+    /// Calls the function at `position` on all iterations, and returns its status. A small call, whose loop
+    /// has one, does without the runtime.
+    fn run_body(&mut self, op: Op, position: usize, streaming: &Streaming, captures: Reg) -> Reg {
+        let on_threads = |this: &mut Self| {
+            let (count, body) = (this.iteration_space(op).1, this.choose_body(position, streaming));
+            this.e.call_host(Context::run_parallel as *const (), &[this.context, body, captures, count])
+        };
+        let count = self.plain_count(op).map(|count| self.scalar(count));
+        let Some(count) = count.filter(|&count| self.e.literal(count).is_none()) else {
+            return on_threads(self);
+        };
+        let (alone, shared, after) = (self.e.block(), self.e.cold_block(), self.e.block());
+        let is_alone = self.e.ins().icmp_imm_u(IntCC::Equal, count, 1);
+        self.e.branch(is_alone, (alone, &[]), (shared, &[]));
+        for arm in [alone, shared] {
+            self.e.open_scope(None);
+            self.e.continue_in(arm, &[]);
+            let status = if arm == shared {
+                on_threads(self)
+            } else {
+                let (body, zero) = (self.refer_to(Callee::Outlined(position), 3, true), self.e.index(0));
+                let call = self.e.ins().call(body, &[self.context, captures, zero, count]);
+                self.e.result(call)
+            };
+            self.e.jump((after, &[status]));
+            self.e.close_scope();
+        }
+        self.e.continue_in(after, &[I64])[0]
+    }
+
+    /// The upper bound of a single loop from 0 in steps of 1.
+    fn plain_count(&self, op: Op) -> Option<Value> {
+        let &[lower, upper, step] = self.func.operands(op) else { return None };
+        ([lower, step].map(|bound| self.func.constant_int(bound)) == [Some(0), Some(1)]).then_some(upper)
     }
 
     /// Marks the stores into captured buffers that may be large, and that the loop never reads.
@@ -104,7 +151,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The address of the function at `position`, or of its streaming copy where that is right.
-    fn choose_body(&mut self, position: usize, streaming: &Streaming, count: Reg) -> Reg {
+    fn choose_body(&mut self, position: usize, streaming: &Streaming) -> Reg {
         let address = |this: &mut Self, callee| {
             let function = this.refer_to(callee, 3, false);
             this.e.ins().func_addr(I64, function)
@@ -113,9 +160,7 @@ impl Lowering<'_, '_> {
         if streaming.lengths.is_empty() {
             return plain;
         }
-        // The runtime fences streaming stores only in a loop of several iterations, to keep small calls cheap.
-        let spare = self.e.with_literal(Opcode::Isub, count, 2);
-        let mut objections = self.e.ins().ushr_imm_u(spare, 63);
+        let mut objections = self.e.index(0);
         for &(reg, alignment) in &streaming.alignments {
             let excess = self.e.with_literal(Opcode::Band, reg, alignment - 1);
             objections = self.e.ins().bor(objections, excess);
@@ -146,17 +191,38 @@ impl Lowering<'_, '_> {
 
     fn require_countable(&mut self, op: Op) {
         let count = self.iteration_space(op).1;
-        if self.e.literal(count).is_none_or(i64::is_negative) {
+        if self.plain_count(op).is_none() && self.e.literal(count).is_none_or(i64::is_negative) {
             let fits = self.e.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, count, 0);
             self.require(fits, op, Message::Text("the number of iterations overflows".into()), &[]);
         }
     }
 
-    /// Runs the iterations `begin..end` of a parallel loop, which are numbered in row-major order.
-    fn iterations(&mut self, op: Op, begin: Reg, end: Reg) -> Result<()> {
-        let (block, (dimensions, _), one) =
-            (self.func.region_block(op, 0), self.iteration_space(op), self.e.index(1));
+    /// Runs the iterations `begin..end` of a parallel loop, which are numbered in row-major order, after
+    /// `define_inputs`.
+    fn iterations(
+        &mut self,
+        op: Op,
+        [begin, end]: [Reg; 2],
+        mut define_inputs: impl FnMut(&mut Self),
+    ) -> Result<()> {
+        let (block, one) = (self.func.region_block(op, 0), self.e.index(1));
+        // Hoisting out of long iterations saves little, and what it hoists is only spilled.
+        let is_long = |inner: Op| {
+            matches!(
+                self.func.kind(inner),
+                OpKind::Scf(ScfOp::For) | OpKind::Intrinsic(Intrinsic::Routine(_))
+            )
+        };
+        let hoists = !self.func.walk_regions(self.func.regions(op)).into_iter().any(is_long);
+        if hoists {
+            define_inputs(self);
+        }
         self.counted_loop([begin, end, one], &[], |this, mut rest, _| {
+            if !hoists {
+                this.e.stop_hoisting();
+                define_inputs(this);
+            }
+            let dimensions = this.iteration_space(op).0;
             for (at, &[lower, step, trips]) in dimensions.iter().enumerate().rev() {
                 let outer = if at == 0 { this.e.index(0) } else { this.e.unsigned_quotient(rest, trips) };
                 let whole = this.e.multiply(outer, trips);

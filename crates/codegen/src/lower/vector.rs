@@ -2,12 +2,16 @@
 
 use cranelift_codegen::ir::Opcode;
 use tensorlift_ir::ops::{ScalarOp, VectorOp};
-use tensorlift_ir::{Dim, Op, Result, Type, Value};
+use tensorlift_ir::{Dim, Effects, Elem, Op, OpKind, Result, Type, Value};
 
 use super::value::lane_count;
 use super::{Lowered, Lowering};
+use crate::backend::WIDE_BYTES;
 use crate::emit::{Address, Reg};
 use crate::vector::Vector;
+
+/// How many ops before a store its load is looked for.
+const MAX_MOVE_DISTANCE: usize = 16;
 
 fn shape(ty: &Type) -> Vec<usize> {
     ty.shape().iter().flatten().map(|&extent| extent as usize).collect()
@@ -35,6 +39,17 @@ impl Lowering<'_, '_> {
             VectorOp::Store => {
                 let vector = self.vector(operands[0]);
                 let (length, rows) = self.rows(func.ty(operands[0]), operands[1], &operands[2..]);
+                if let (&[target], Some(source)) = (&rows[..], self.wide_source(op)) {
+                    self.e.wide_move(source, target);
+                    let moved = WIDE_BYTES / vector.elem.bytes();
+                    let rest = Vector {
+                        count: length - moved,
+                        registers: vector.registers[WIDE_BYTES / 16..].into(),
+                        ..vector
+                    };
+                    self.e.store_vector(&rest, target.offset(WIDE_BYTES));
+                    return Ok(());
+                }
                 for (row, address) in rows.into_iter().enumerate() {
                     let row = self.e.slice(&vector, row * length, length);
                     self.e.store_vector(&row, address);
@@ -46,6 +61,27 @@ impl Lowering<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Where the first `WIDE_BYTES` of the vector that `store` writes can still be read, if that is all it is for.
+    fn wide_source(&mut self, store: Op) -> Option<Address> {
+        let (func, value) = (self.func, self.func.operand(store, 0));
+        let (ty, (load, OpKind::Vector(VectorOp::Load))) = (func.ty(value), func.producer(value)?) else {
+            return None;
+        };
+        let mut earlier = std::iter::successors(func.previous_op(store), |&op| func.previous_op(op))
+            .take(MAX_MOVE_DISTANCE);
+        let is_fresh = earlier
+            .find(|&op| op == load || func.effects(op) != Effects::Pure || !func.regions(op).is_empty())
+            == Some(load);
+        let is_wide =
+            ty.rank() == 1 && ty.elem() != Elem::I1 && lane_count(ty) * ty.elem().bytes() >= WIDE_BYTES;
+        // In a block that is cut into parts, the load's operands may belong to another function.
+        let is_at_hand = self.partial_block.is_none();
+        (self.e.target.has_avx512 && is_wide && is_fresh && is_at_hand && func.uses(value).len() == 1)
+            .then_some(())?;
+        let (_, rows) = self.rows(ty, func.operand(load, 0), &func.operands(load)[1..]);
+        if let [source] = rows[..] { Some(source) } else { None }
     }
 
     fn vector_value(&mut self, op: Op, kind: &VectorOp) -> Result<Lowered> {

@@ -1,6 +1,6 @@
 //! The compiler's explicit checks and its calls of wide routines.
 
-use tensorlift_ir::ops::{Combiner, Intrinsic, Routine, ScalarOp};
+use tensorlift_ir::ops::{Combiner, Intrinsic, Routine};
 use tensorlift_ir::{Error, Result, Scalar};
 
 use super::scalar;
@@ -38,7 +38,15 @@ pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
             total.store(&[0], (0..terms.sizes()[0]).try_fold(total.load(&[0])?, fold)?).map(none)
         }
         Intrinsic::Routine(Routine::Copy) => {
-            scalar::map(ScalarOp::Bitcast, &[operands.view()], &operands.view()).map(none)
+            let (source, target) = (operands.view(), operands.view());
+            check_same_shape(source.sizes(), target.sizes())?;
+            let mut pairs = rows(&source.layout)?.zip(rows(&target.layout)?);
+            pairs.try_for_each(|(from, to)| target.write(&to, &source.with_layout(from))).map(none)
+        }
+        Intrinsic::Routine(Routine::Fill) => {
+            let (value, target) = (operands.scalar(), operands.view());
+            let source = View::splat(value, &target.sizes()[target.rank() - 1..])?;
+            rows(&target.layout)?.try_for_each(|row| target.write(&row, &source)).map(none)
         }
         Intrinsic::Routine(Routine::MatMul { accumulate }) => {
             multiply(&operands.view(), &operands.view(), &operands.view(), *accumulate).map(none)
@@ -49,6 +57,15 @@ pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
 fn fault(message: &str, numbers: &[i64]) -> Error {
     let fill = |text: String, number: &i64| text.replacen("{}", &number.to_string(), 1);
     Error::unlocated(numbers.iter().fold(message.to_owned(), fill))
+}
+
+/// The rows of a strip or a tile.
+fn rows(tile: &Layout) -> Result<impl Iterator<Item = Layout>> {
+    let last = tile.sizes.len() - 1;
+    let (length, step) = (tile.sizes[last], tile.strides[last]);
+    let count = if tile.sizes.contains(&0) { 0 } else { tile.sizes[..last].iter().product() };
+    require!(count == 0 || length == 1 || step == 1, "a strip has stride {step}, but needs stride 1");
+    Ok((0..count).map(move |row| Layout::from_axes(tile.offset + row * tile.strides[0], [(length, 1)])))
 }
 
 fn multiply(left: &View, right: &View, output: &View, accumulate: bool) -> Result<()> {

@@ -179,9 +179,9 @@ impl fmt::Debug for Buffer {
 /// The buffers that a call has allocated and not released. Dropping it releases those not taken.
 #[derive(Debug, Default)]
 pub struct Buffers {
-    /// Most calls make one buffer, and so never allocate the table.
+    /// Most calls make one buffer at most, and so neither make nor drop a table.
     newest: Option<Buffer>,
-    older: FxHashMap<usize, Buffer>,
+    older: Option<Box<FxHashMap<usize, Buffer>>>,
 }
 
 impl Buffers {
@@ -189,7 +189,7 @@ impl Buffers {
     pub fn insert(&mut self, buffer: Buffer) -> *mut u8 {
         let start = buffer.as_ptr();
         if let Some(older) = self.newest.replace(buffer) {
-            self.older.insert(older.as_ptr().addr(), older);
+            self.older.get_or_insert_default().insert(older.as_ptr().addr(), older);
         }
         start
     }
@@ -199,6 +199,6 @@ impl Buffers {
     pub fn take(&mut self, base: u64) -> Option<Buffer> {
         self.newest
             .take_if(|buffer| buffer.as_ptr().addr() == base as usize)
-            .or_else(|| self.older.remove(&(base as usize)))
+            .or_else(|| self.older.as_mut()?.remove(&(base as usize)))
     }
 }

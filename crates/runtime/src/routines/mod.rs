@@ -1,5 +1,5 @@
 //! Routines for the work that 128-bit generated code does badly: transcendental functions and 16-bit
-//! conversions along a strip, and the matrix product of a tile.
+//! conversions along a strip, and the copy, the fill and the matrix product of a tile.
 //!
 //! Each is looked up once, at compile time, for the widest instruction set that the processor has.
 
@@ -16,8 +16,8 @@ mod table;
 mod tests;
 
 pub use arithmetic::{division, reduction};
-pub use copy::copy;
 pub(crate) use copy::publish_streamed;
+pub use copy::{Moves, moves};
 pub use cpu::Cpu;
 pub use narrow::conversion;
 pub use product::{Matrix, Product, ProductRoutine, product};

@@ -134,3 +134,65 @@ fn conversions_round_to_even() {
     check_conversions(f16::from_f32);
     check_conversions(bf16::from_f32);
 }
+
+/// Lengths around every change of method, each with a job size that picks one.
+fn row_cases() -> impl Iterator<Item = (usize, usize)> {
+    let lengths = (0..200).chain([255, 256, 257, 511, 512, 577, 2047, 2048, 2111]);
+    lengths.flat_map(|length| [0, 1 << 20, usize::MAX].map(|total| (length, total)))
+}
+
+#[test]
+fn tiles_are_copied_exactly_at_every_length_and_alignment() {
+    let source: Vec<u8> = (0..7000).map(|byte| (byte % 251) as u8 + 1).collect();
+    for (cpu, (length, total)) in
+        Cpu::available().into_iter().flat_map(|cpu| row_cases().map(move |case| (cpu, case)))
+    {
+        let (start, stride) = (length * 7 % 64, length + 21);
+        let (mut strip, mut tile, mut expected) = (vec![0; 7000], vec![0; 7000], vec![0; 7000]);
+        // SAFETY: all rows lie within the vectors, and only this thread reads the targets.
+        unsafe {
+            (moves(cpu).copy_strip)(source[4400..].as_ptr(), strip[start..].as_mut_ptr(), length, total);
+            let (from, to) = (source.as_ptr().add(4400), tile[start..].as_mut_ptr());
+            (moves(cpu).copy_tile)(from, to, length, total, 3, stride as isize, -2199);
+        }
+        for row in 0..3 {
+            expected[start + row * stride..][..length]
+                .copy_from_slice(&source[4400 - row * 2199..][..length]);
+            assert!(row > 0 || strip == expected, "a strip of {length} on {cpu:?}");
+        }
+        assert!(tile == expected, "rows of {length} on {cpu:?}");
+    }
+}
+
+#[test]
+fn a_strip_may_overlap_its_source() {
+    for (cpu, (length, total)) in
+        Cpu::available().into_iter().flat_map(|cpu| row_cases().map(move |case| (cpu, case)))
+    {
+        for (from, to) in [(0, 5), (70, 1), (9, 9)] {
+            let mut bytes: Vec<u8> = (0..2200).map(|byte| (byte % 251) as u8).collect();
+            let (mut expected, start) = (bytes.clone(), bytes.as_mut_ptr());
+            expected.copy_within(from..from + length, to);
+            // SAFETY: both strips lie within the vector.
+            unsafe { (moves(cpu).copy_strip)(start.add(from), start.add(to), length, total) };
+            assert!(bytes == expected, "{length} bytes from {from} to {to} on {cpu:?}");
+        }
+    }
+}
+
+#[test]
+fn tiles_are_filled_exactly_at_every_length_and_alignment() {
+    for (cpu, (length, total)) in
+        Cpu::available().into_iter().flat_map(|cpu| row_cases().map(move |case| (cpu, case)))
+    {
+        let (count, start) = (length / 2, length * 7 % 32);
+        let (mut tile, mut expected) = (vec![0_u16; 3300], vec![0; 3300]);
+        let (to, stride) = (tile[start..].as_mut_ptr().cast(), count + 5);
+        // SAFETY: all rows lie within the vector, and only this thread reads it.
+        unsafe {
+            (moves(cpu).fill_tile)(0x0102_0102_0102_0102, to, 2 * count, total, 3, 2 * stride as isize)
+        };
+        (0..3).for_each(|row| expected[start + row * stride..][..count].fill(0x0102));
+        assert!(tile == expected, "rows of {count} on {cpu:?}");
+    }
+}

@@ -128,7 +128,8 @@ impl Visitor for Matcher<'_, '_> {
     fn array(&mut self, view: View<'_>) -> Result<(), NotPlain> {
         self.expect(header(view.dtype, view.shape.len()), view.shape)?;
         let end = self.written + view.word_count();
-        let words = self.words.get_mut(self.written..end).filter(|_| view.is_row_major()).ok_or(NotPlain)?;
+        let words =
+            self.words.get_mut(self.written..end).filter(|_| view.has_dense_strides()).ok_or(NotPlain)?;
         view.write_row_major(|position, word| _ = words[position].write(word));
         self.written = end;
         Ok(())

@@ -40,20 +40,20 @@ pub(super) fn reach(shape: &[usize], strides: &[isize]) -> Option<(usize, usize)
 }
 
 impl View<'_> {
-    /// Whether the elements lie side by side in order. The stride of a unit axis means nothing.
     #[inline(always)]
     pub(super) fn is_row_major(&self) -> bool {
-        let mut count = 1_usize;
+        self.has_dense_strides() || self.shape.contains(&0)
+    }
+
+    /// Whether the strides put the elements side by side in order. That of a unit axis means nothing.
+    #[inline(always)]
+    pub(super) fn has_dense_strides(&self) -> bool {
+        let (mut count, mut excess) = (1_usize, 0);
         for (&extent, &stride) in self.shape.iter().zip(self.strides).rev() {
-            if stride != count as isize {
-                std::hint::cold_path();
-                if extent != 1 {
-                    return self.shape.contains(&0);
-                }
-            }
+            excess |= if extent == 1 { 0 } else { stride as usize ^ count };
             count = count.wrapping_mul(extent);
         }
-        true
+        excess == 0
     }
 
     /// How many words the calling convention has for it.

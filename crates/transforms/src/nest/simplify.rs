@@ -43,6 +43,10 @@ impl Graph {
         matches!(self.kind(expr), Kind::CheckIndex(..) | Kind::Assert(..))
     }
 
+    fn cannot_fault(&self, expr: Expr) -> bool {
+        !self.reachable([expr]).into_iter().any(|node| self.is_check(node))
+    }
+
     /// `atoms` replace those of `poly`, in order.
     fn rebuild_sum(&mut self, poly: &Poly, atoms: &[Expr]) -> Expr {
         let (mut sum, mut atoms) = (Poly::from(poly.constant), atoms.iter());
@@ -145,6 +149,8 @@ impl Graph {
         match op {
             AndI | OrI if truth(first) == Some(op == AndI) => Some(last),
             AndI | OrI if truth(last) == Some(op == AndI) => Some(first),
+            AndI | OrI if truth(first).is_some() && self.cannot_fault(last) => Some(first),
+            AndI | OrI if truth(last).is_some() && self.cannot_fault(first) => Some(last),
             MinSI | MaxSI if self.range(first).high <= self.range(last).low => {
                 Some(if op == MinSI { first } else { last })
             }

@@ -8,12 +8,14 @@
 mod access;
 mod block;
 mod checks;
+mod chunks;
 mod nest;
 mod peel;
 mod pieces;
 mod prefetch;
 mod read;
 mod reduce;
+mod routines;
 mod share;
 mod step;
 mod strips;
@@ -28,7 +30,7 @@ use tensorlift_ir::{Block, Builder, Effects, Func, Op, OpKind, Value};
 
 use crate::Options;
 use crate::nest::{Graph, Source};
-use nest::Nest;
+use nest::{Nest, Order};
 use step::Schedule;
 
 /// Bounds the code of one loop body, and the pairwise tests that grouping makes.
@@ -118,9 +120,26 @@ impl Group {
             [nest] if threshold.is_some() => schedule.with_partials(nest),
             _ => None,
         };
-        let mut steps = split.unwrap_or_else(|| schedule.sequence(self.nests, temporaries));
+        let is_elementwise = self.ops.len() == 1
+            && self.nests.iter().flat_map(|nest| &nest.loops).all(|each| each.order == Order::Parallel)
+            && schedule.func.structured(last).is_some_and(|form| form.is_parallel());
+        let mut steps = match split {
+            Some(steps) => steps,
+            // The chunks for threads serve as their tiles.
+            None if is_elementwise
+                && threshold.is_some()
+                && share::are_tiles(schedule.graph, &self.nests) =>
+            {
+                schedule.separately(self.nests, temporaries)
+            }
+            None => schedule.sequence(self.nests, temporaries),
+        };
         if let Some(threshold) = threshold {
-            steps = schedule.thread(steps, threshold);
+            steps = if is_elementwise && schedule.scratch.is_empty() {
+                schedule.thread_together(steps, threshold)
+            } else {
+                schedule.thread(steps, threshold)
+            };
         }
         let scratch = schedule.scratch;
         write::steps(&mut Builder::before(func, last), graph, &scratch, &steps);

@@ -1,7 +1,7 @@
 //! Prefetches what the hardware would not: the rows that indices name, and those that they pick from.
 
 use tensorlift_ir::ops::{MemRefOp, ScalarOp};
-use tensorlift_ir::{Builder, Elem, Value};
+use tensorlift_ir::{Builder, Elem, Scalar, Value};
 
 use super::nest::{Nest, magnitude};
 use super::vector::Lanes;
@@ -9,8 +9,8 @@ use super::write::Writer;
 use crate::nest::{Emitter, Expr, Kind, LaneSet, Poly, Property, Source, Substitution};
 
 const LINE_BYTES: i64 = 64;
-/// A table this small stays in the second-level cache.
-const CACHED_BYTES: i64 = 512 << 10;
+/// The misses in a table this small are too few to pay for prefetches.
+const CACHED_BYTES: i64 = 2 << 20;
 /// Past the start of a long row, the hardware follows by itself.
 const MAX_ROW_BYTES: i64 = 512;
 /// What a row of unknown length is taken to hold.
@@ -23,7 +23,62 @@ const MAX_PICKED_BYTES: i64 = 16 << 10;
 /// Prefetches share the memo of vectors, under a set of lanes that no vector has.
 const PREFETCHED: LaneSet = LaneSet::MAX;
 
+/// A loop of more ops is not written twice: it hardly notices needless prefetches.
+const MAX_VERSIONED_OPS: usize = 250;
+
+/// What the outermost loop that is being written does about prefetches.
+#[derive(Default)]
+pub(super) enum Prefetches {
+    #[default]
+    OutsideLoops,
+    /// It has them. The buffers are those that they are for.
+    Written(Vec<Value>),
+    LeftOut,
+}
+
 impl Writer<'_> {
+    /// Writes a loop, and if it prefetches from buffers that may all be small, a copy for that case.
+    pub fn with_and_without_prefetches(
+        &mut self,
+        b: &mut Builder<'_>,
+        write_loop: impl Fn(&mut Self, &mut Builder<'_>),
+    ) {
+        if !matches!(self.prefetches, Prefetches::OutsideLoops) {
+            return write_loop(self, b);
+        }
+        self.prefetches = Prefetches::Written(Vec::new());
+        write_loop(self, b);
+        let written = b.point.before.map_or_else(|| b.last_op(b.point.block), |next| b.previous_op(next));
+        if let Prefetches::Written(buffers) = std::mem::replace(&mut self.prefetches, Prefetches::LeftOut)
+            && let Some(written) = written.filter(|_| !buffers.is_empty())
+            && b.walk_regions(b.regions(written)).len() <= MAX_VERSIONED_OPS
+            && let Some(is_needed) = self.any_is_uncached(b, &buffers)
+        {
+            b.if_else(is_needed, |b, is_needed| {
+                if is_needed {
+                    b.place(written)
+                } else {
+                    Emitter::scoped(self, b, true, &write_loop)
+                }
+                Vec::new()
+            });
+        }
+        self.prefetches = Prefetches::OutsideLoops;
+    }
+
+    /// `None` if that is certain.
+    fn any_is_uncached(&mut self, b: &mut Builder<'_>, buffers: &[Value]) -> Option<Value> {
+        let graph = &mut *self.emitter.graph;
+        let mut any = graph.constant(Scalar::bool(false));
+        for &buffer in buffers {
+            let excess =
+                &graph.element_count(b, buffer) + -(CACHED_BYTES / b.ty(buffer).elem().bytes() as i64);
+            let is_large = graph.non_negative(&excess);
+            any = graph.node(Kind::Apply(ScalarOp::OrI), &[any, is_large], Elem::I1);
+        }
+        graph.as_constant(any).is_none().then(|| self.emitter.scalar(b, any))
+    }
+
     pub fn prefetch(&mut self, b: &mut Builder<'_>, nest: &Nest, lanes: &Lanes) {
         for load in self.emitter.graph.unconditional(nest.roots().filter(|_| lanes.points.len() > 1)) {
             self.prefetch_row(b, load, 1, nest.is_target(load)).or_else(|| self.prefetch_picked_row(b, load));
@@ -43,7 +98,6 @@ impl Writer<'_> {
         let graph = &*self.emitter.graph;
         let (source @ Source::Storage(table), address) = graph.access(load)? else { return None };
         let bytes = graph.elem(load).bytes() as i64;
-        b.ty(table).element_count().is_none_or(|count| count > CACHED_BYTES / bytes).then_some(())?;
         let indices: Vec<Expr> = address.atoms().filter(|&atom| graph.reads_memory(atom)).collect();
         let depths: Option<Vec<(usize, Expr)>> = indices
             .iter()
@@ -126,7 +180,7 @@ impl Writer<'_> {
         });
     }
 
-    /// Writes `prefetches` once, in the loop that `start` moves with, for when `buffer` is large.
+    /// Writes `prefetches` once, in the loop that `start` moves with, unless `buffer` is known to be small.
     fn once_if_uncached(
         &mut self,
         b: &mut Builder<'_>,
@@ -134,16 +188,17 @@ impl Writer<'_> {
         start: &Poly,
         prefetches: impl Fn(&mut Self, &mut Builder<'_>),
     ) {
-        let (graph, elem) = (&mut *self.emitter.graph, b.ty(buffer).elem());
-        let excess = &graph.element_count(b, buffer) + -(CACHED_BYTES / elem.bytes() as i64);
-        let (is_large, first) = (
-            graph.non_negative(&excess),
-            graph.load(Source::Storage(buffer), std::slice::from_ref(start), elem),
-        );
+        let (elem, count) = (b.ty(buffer).elem(), b.ty(buffer).element_count());
+        match &mut self.prefetches {
+            _ if count.is_some_and(|count| count <= CACHED_BYTES / elem.bytes() as i64) => return,
+            Prefetches::LeftOut => return,
+            Prefetches::Written(buffers) if !buffers.contains(&buffer) => buffers.push(buffer),
+            _ => {}
+        }
+        let first = self.emitter.graph.load(Source::Storage(buffer), std::slice::from_ref(start), elem);
         Emitter::hoisted(self, b, first, PREFETCHED, |this, b| {
-            let is_large = this.emitter.scalar(b, is_large);
-            this.when(b, is_large, prefetches);
-            is_large
+            prefetches(this, b);
+            buffer
         });
     }
 

@@ -3,11 +3,11 @@
 
 use tensorlift_ir::Func;
 
-use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, tile_size, tile_vars};
+use super::nest::{Loop, Nest, Order, has_unit_stride, has_wide_stride, stride, tile_size, tile_vars};
 use super::read::are_disjoint;
 use super::reduce::leading_reduction;
 use super::step::{Schedule, Step};
-use super::strips::is_routine;
+use super::strips::{is_fill, is_routine};
 use crate::nest::{Expr, Graph, Kind, Poly, Property, Source};
 
 /// What the nests of a tile may write between them, so that it stays in the first-level cache.
@@ -75,15 +75,33 @@ pub(super) fn join(func: &Func, graph: &mut Graph, group: &mut Vec<Nest>, pieces
     let related: Option<Vec<bool>> =
         pairs.map(|(earlier, later)| can_interleave(func, graph, earlier, later)).collect();
     // What a fill is for shows only in the next op, which it would otherwise cut off from the group.
-    let is_fill = pieces.iter().all(|piece| {
+    let only_fills = pieces.iter().all(|piece| {
         piece.accesses(graph).len() == 1
             && row_var(piece).map(|var| graph.extent(var)) == row_var(&group[0]).map(|var| graph.extent(var))
     });
-    let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true) || is_fill);
+    let gains = is_one_op(&joined) && related.is_some_and(|related| related.contains(&true) || only_fills);
     if gains {
         *group = joined;
     }
     gains
+}
+
+/// Whether the nests only copy and fill evenly spaced rows, some of unknown length. A routine takes many
+/// such rows in one call.
+pub(super) fn are_tiles(graph: &Graph, nests: &[Nest]) -> bool {
+    let is_tile = |nest: &Nest| match nest.loops[..] {
+        [_, _, _, ..] => false,
+        _ if is_fill(graph, nest) => true,
+        [rows, row] => {
+            let value = nest.stores[0].value;
+            stride(graph, value, rows.var).is_some()
+                && stride(graph, value, row.var).is_some_and(|step| step.is(1))
+        }
+        _ => graph.access(nest.stores[0].value).is_some(),
+    };
+    let is_dynamic =
+        |nest: &Nest| nest.loops.get(1).is_some_and(|row| graph.extent(row.var).as_constant().is_none());
+    nests.iter().all(|nest| nest.stores.len() == 1 && is_tile(nest)) && nests.iter().any(is_dynamic)
 }
 
 /// Where a reshape lies between nests, one nest's row is several of another's: groups those.
@@ -229,6 +247,7 @@ impl Schedule<'_> {
             // Pieces that only fill a row between them write it best from end to end.
             bytes
                 if !has_temporaries
+                    && !are_tiles(graph, nests)
                     && nests.iter().all(is_plain)
                     && bytes.is_none_or(|bytes| bytes >= 32) =>
             {

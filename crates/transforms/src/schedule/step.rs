@@ -40,12 +40,15 @@ impl From<Loop> for Counter {
 
 pub(super) enum Step {
     Loop(Counter, Vec<Step>),
-    /// Parallel loops, taken as one and cut into chunks for threads. One chunk runs inline.
+    /// Runs the body once for each of `chunks`, on threads. One chunk runs inline.
     Threads {
-        counters: Vec<Counter>,
         chunks: Poly,
         body: Vec<Step>,
     },
+    /// The chunk's share of some parallel loops, taken as one.
+    Share(Vec<Counter>, Vec<Step>),
+    /// Runs in the first chunk only.
+    Once(Vec<Step>),
     /// Runs if all of `extents` are positive. No load is hoisted out of it.
     Guard {
         origin: Op,
@@ -62,6 +65,7 @@ pub(super) enum Step {
         lanes: Vec<Loop>,
     },
     /// A wide routine on `length` elements from each of the loads in `strips`, of which the last is written.
+    /// A fill has its value in the place of the first.
     Routine {
         routine: Routine,
         strips: Vec<Expr>,

@@ -25,6 +25,20 @@ pub(super) fn is_routine(graph: &Graph, expr: Expr) -> bool {
     matches!(graph.kind(expr), Kind::Apply(op) if op.is_transcendental())
 }
 
+/// Whether the nest stores one value everywhere.
+pub(super) fn is_fill(graph: &Graph, nest: &Nest) -> bool {
+    let is_fixed = |store: &Store| !nest.loops.iter().any(|each| graph.depends_on(store.value, each.var));
+    matches!(&nest.stores[..], [store] if is_fixed(store))
+}
+
+/// Whether the last two loops are not both short or static, in which case stores cost less than a call.
+fn has_dynamic_tile(graph: &Graph, nest: &Nest) -> bool {
+    let mut extents = nest.loops.iter().rev().take(2).map(|each| graph.extent(each.var));
+    extents.any(|extent| {
+        extent.as_constant().is_none() && graph.static_limit(extent).is_none_or(|limit| limit > STRIP)
+    })
+}
+
 /// Whether all that the nest does is to divide long rows, so that there is no other work to hide the
 /// latency of a narrow divider behind.
 fn is_row_division(graph: &Graph, nest: &Nest, expr: Expr) -> bool {
@@ -75,37 +89,54 @@ impl Schedule<'_> {
         })
     }
 
-    /// A nest that only copies or only totals long rows, which a routine does with wider loads and less code.
+    /// A nest that only copies, fills or totals rows, which a routine does with wider registers and less code.
     fn by_rows(&mut self, nest: &Nest) -> Option<Vec<Step>> {
         let (&[store], &row, graph) = (&nest.stores[..], nest.loops.last()?, &mut *self.graph) else {
             return None;
         };
         let elem = graph.elem(store.value);
         let (bytes, limit) = (elem.bytes() as i64, graph.static_limit(graph.extent(row.var)));
-        let (routine, read, least) = match row.order {
-            Order::Parallel => (Routine::Copy, store.value, MIN_COPY_BYTES / bytes),
+        let is_long = |least: i64| limit.is_none_or(|limit| limit >= least);
+        let (routine, read, pays) = match row.order {
+            Order::Parallel if is_fill(graph, nest) => {
+                (Routine::Fill, store.value, has_dynamic_tile(graph, nest))
+            }
+            Order::Parallel => (Routine::Copy, store.value, is_long(MIN_COPY_BYTES / bytes)),
             Order::Reduction => {
                 let (combiner, term) = as_combiner(graph, nest, &store)?;
                 let op = combiner.scalar_op(elem);
-                (Routine::reduces(op, elem).then_some(Routine::Reduce(op))?, term, MIN_ROW)
+                (Routine::reduces(op, elem).then_some(Routine::Reduce(op))?, term, is_long(MIN_ROW))
             }
             Order::Sequential => return None,
         };
         let is_checked_by_row =
             nest.assertions.iter().all(|&assertion| !graph.depends_on(assertion, row.var));
-        (is_checked_by_row && limit.is_none_or(|limit| limit >= least)).then_some(())?;
+        (is_checked_by_row && pays).then_some(())?;
         let mut nest = Nest { stores: vec![Store { value: read, ..store }], ..nest.clone() };
+        let step = |load: Expr| stride(graph, load, row.var);
+        let is_dense = |load: Expr| step(load).is_some_and(|step| step.is(1));
+        // A loop of routines on single elements is written as one call, on whatever share a thread has of it.
+        let is_one_call = nest.assertions.is_empty()
+            && match routine {
+                Routine::Fill => step(store.target).is_some_and(|step| nest.loops.len() == 1 || !step.is(1)),
+                Routine::Copy => nest.loops.len() == 1 && is_dense(store.target) && is_dense(read),
+                _ => false,
+            };
         // Threads need strips to share, unless there are rows.
         let has_rows = nest.loops.len() > 1 && limit.is_none();
-        if routine == Routine::Copy && !has_rows && limit.is_none_or(|limit| limit > 2 * COPY_BYTES / bytes) {
+        if routine.moves() && !is_one_call && !has_rows && is_long(2 * COPY_BYTES / bytes + 1) {
             nest.tile(graph, row.var, COPY_BYTES / bytes);
         }
-        let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - 1).collect();
+        let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - usize::from(!is_one_call)).collect();
         let Store { target, value } = nest.stores[0];
-        let written = if routine == Routine::Copy { as_strip(graph, target, &nest.loops)? } else { target };
-        let strips = vec![as_strip(graph, value, &nest.loops)?, written];
+        let written = if routine.moves() { as_strip(graph, target, &nest.loops)? } else { target };
+        let read = if routine == Routine::Fill { value } else { as_strip(graph, value, &nest.loops)? };
         let mut body = take_checks(graph, &mut nest);
-        body.push(Step::Routine { routine, strips, length: graph.extent(nest.loops[0].var).clone() });
+        body.push(Step::Routine {
+            routine,
+            strips: vec![read, written],
+            length: dense(graph, &nest.loops).1,
+        });
         Some(nested(&outer, body))
     }
 

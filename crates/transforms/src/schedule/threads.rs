@@ -8,9 +8,13 @@ use crate::nest::{Expr, Graph, Kind, Poly};
 
 /// Loops are taken as one until they have this many steps, so that threads get even shares.
 const ENOUGH_STEPS: i64 = 16;
-/// A step with less work than this would notice the division that recovers its position.
+/// A loop whose steps have less work than this keeps its static bounds.
 const MIN_STEP_WORK: i64 = 512;
+/// A piece with less than this part of the threshold's work is not worth cutting.
+const PIECES_PER_THRESHOLD: i64 = 16;
 const MAX_CHUNKS: i64 = 128;
+/// Pieces may share cache lines, which stay in the cache from one to the next only in a short chunk.
+const MAX_CHUNKS_OF_PIECES: i64 = 1 << 14;
 const MIN_COLUMN_STRIP_BYTES: i64 = 512;
 /// What one element costs, in bytes of memory traffic.
 const SCALAR_OP_WORK: i64 = 1;
@@ -35,41 +39,104 @@ pub(super) fn share_out_columns(graph: &mut Graph, nest: &mut Nest) -> Option<()
     Some(())
 }
 
+/// Whether a step only checks, and so must come before those that it keeps in range.
+fn checks_first(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Loop(_, body) | Step::Guard { body, .. } => checks_first(body),
+        _ => matches!(step, Step::Block { nest, .. } if nest.stores.is_empty()),
+    })
+}
+
 impl Schedule<'_> {
     pub fn thread(&mut self, steps: Vec<Step>, threshold: i64) -> Vec<Step> {
         steps.into_iter().map(|step| self.thread_step(step, threshold)).collect()
     }
 
+    /// For steps that touch disjoint elements, as the pieces of an elementwise op do. Each chunk takes its
+    /// share of all their loops, so that threads meet once.
+    pub fn thread_together(&mut self, steps: Vec<Step>, threshold: i64) -> Vec<Step> {
+        let least = threshold / PIECES_PER_THRESHOLD;
+        if self.is_small(&steps, threshold) || self.loops_to_share(&steps, least) < 2 || checks_first(&steps)
+        {
+            return self.thread(steps, threshold);
+        }
+        let (work, mut count) = (self.work(&steps), Poly::default());
+        let body = self.share_all(steps, least, &mut count);
+        vec![Step::Threads { chunks: self.chunks(&work, &count, threshold, MAX_CHUNKS_OF_PIECES), body }]
+    }
+
+    fn is_small(&self, steps: &[Step], threshold: i64) -> bool {
+        self.work(steps).as_constant().is_some_and(|work| (0..threshold).contains(&work))
+    }
+
+    fn is_shareable(&self, counter: Counter) -> bool {
+        counter.each.order == Order::Parallel
+            && self.graph.static_limit(self.graph.extent(counter.each.var)) != Some(1)
+    }
+
+    fn loops_to_share(&self, steps: &[Step], least: i64) -> usize {
+        let of_step = |step: &Step| match step {
+            _ if self.is_small(std::slice::from_ref(step), least) => 0,
+            Step::Loop(counter, _) if self.is_shareable(*counter) => 1,
+            Step::Loop(_, body) | Step::Guard { body, .. } => self.loops_to_share(body, least),
+            _ => 0,
+        };
+        steps.iter().map(of_step).sum()
+    }
+
+    /// Adds the steps of the shared loops to `count`.
+    fn share_all(&mut self, steps: Vec<Step>, least: i64, count: &mut Poly) -> Vec<Step> {
+        let of_step = |step: Step| match step {
+            _ if self.loops_to_share(std::slice::from_ref(&step), least) == 0 => Step::Once(vec![step]),
+            Step::Loop(counter, body) if self.is_shareable(counter) => self.share(counter, body, count),
+            Step::Loop(counter, body) => Step::Loop(counter, self.share_all(body, least, count)),
+            Step::Guard { origin, extents, body } => {
+                Step::Guard { origin, extents, body: self.share_all(body, least, count) }
+            }
+            _ => unreachable!("only loops and guards hold loops"),
+        };
+        steps.into_iter().map(of_step).collect()
+    }
+
     fn thread_step(&mut self, step: Step, threshold: i64) -> Step {
         let work = self.work(std::slice::from_ref(&step));
         match step {
-            _ if work.as_constant().is_some_and(|work| (0..threshold).contains(&work)) => step,
+            _ if self.is_small(std::slice::from_ref(&step), threshold) => step,
             Step::Guard { origin, extents, body } => {
                 Step::Guard { origin, extents, body: self.thread(body, threshold) }
             }
-            Step::Loop(counter, body)
-                if counter.each.order != Order::Parallel
-                    || self.graph.static_limit(self.graph.extent(counter.each.var)) == Some(1) =>
-            {
-                Step::Loop(counter, self.thread(body, threshold))
+            Step::Loop(counter, body) if self.is_shareable(counter) => {
+                let mut count = Poly::default();
+                let body = vec![self.share(counter, body, &mut count)];
+                Step::Threads { chunks: self.chunks(&work, &count, threshold, MAX_CHUNKS), body }
             }
-            Step::Loop(counter, mut body) => {
-                let (mut counters, mut steps) = (vec![counter], self.graph.extent(counter.each.var).clone());
-                while steps.as_constant().is_none_or(|steps| steps < ENOUGH_STEPS)
-                    && let [Step::Loop(next, inner)] = &mut body[..]
-                    && self.can_join(&counters, *next, inner)
-                {
-                    steps = &steps * self.graph.extent(next.each.var);
-                    counters.push(*next);
-                    body = std::mem::take(inner);
-                }
-                let wanted = self.graph.div(&work, &(threshold / 2).max(1).into());
-                let [limit, wanted] =
-                    [self.graph.min(&steps, &MAX_CHUNKS.into()), self.graph.max(&wanted, &1.into())];
-                Step::Threads { counters, chunks: self.graph.min(&limit, &wanted), body }
-            }
+            Step::Loop(counter, body) => Step::Loop(counter, self.thread(body, threshold)),
             _ => step,
         }
+    }
+
+    /// Adds the steps of the loops that it takes to `count`.
+    fn share(&mut self, counter: Counter, mut body: Vec<Step>, count: &mut Poly) -> Step {
+        let (mut counters, mut steps) =
+            (vec![counter], self.steps_at_most(self.graph.extent(counter.each.var)));
+        while steps.as_constant().is_none_or(|steps| steps < ENOUGH_STEPS)
+            && let [Step::Loop(next, inner)] = &mut body[..]
+            && self.can_join(&counters, *next, inner)
+        {
+            steps = &steps * &self.steps_at_most(self.graph.extent(next.each.var));
+            counters.push(*next);
+            body = std::mem::take(inner);
+        }
+        *count = &*count + &steps;
+        Step::Share(counters, body)
+    }
+
+    /// From 1 to `most`.
+    fn chunks(&mut self, work: &Poly, steps: &Poly, threshold: i64, most: i64) -> Poly {
+        let wanted = self.graph.div(work, &(threshold / 2).max(1).into());
+        let wanted = self.graph.min(&wanted, steps);
+        let bounded = self.graph.min(&wanted, &most.into());
+        self.graph.max(&bounded, &1.into())
     }
 
     fn can_join(&self, counters: &[Counter], next: Counter, body: &[Step]) -> bool {
@@ -93,9 +160,12 @@ impl Schedule<'_> {
         let times = |work: Poly, var: Expr| &work * &self.steps_at_most(graph.extent(var));
         let of_step = |step: &Step| match step {
             Step::Loop(counter, body) => times(self.work(body), counter.each.var),
-            Step::Threads { body, .. } | Step::Guard { body, .. } => self.work(body),
+            Step::Guard { body, .. } => self.work(body),
+            Step::Threads { .. } | Step::Share(..) | Step::Once(_) => {
+                unreachable!("work is weighed before it is shared")
+            }
             Step::Declare(_) => Poly::default(),
-            Step::Routine { routine: Routine::Copy | Routine::Reduce(_), strips, length } => {
+            Step::Routine { routine: Routine::Copy | Routine::Fill | Routine::Reduce(_), strips, length } => {
                 &self.steps_at_most(length) * (2 * graph.elem(strips[0]).bytes() as i64)
             }
             Step::Routine { length, .. } => &self.steps_at_most(length) * ROUTINE_WORK,

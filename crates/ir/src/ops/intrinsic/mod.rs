@@ -35,16 +35,26 @@ pub enum Routine {
     Map(ScalarOp),
     /// `(terms, total)`: folds such a memref into one of a single element, in any order.
     Reduce(ScalarOp),
-    /// `(source, target, total)`: copies between such memrefs. `total` is how many bytes the whole job
-    /// writes, which only picks the way of copying. It must be 0 outside an `scf.parallel` of several
-    /// iterations.
+    /// `(source, target, total)`: copies between such memrefs, or row by row between rank-2 memrefs whose
+    /// rows are such. `total` is how many bytes the whole job writes, which only picks the way of copying.
+    /// Outside an `scf.parallel` of several iterations, it must be at most `UNSHARED_TOTAL`.
     Copy,
+    /// `(value, target, total)`: like `Copy`, from a scalar.
+    Fill,
     /// `(left, right, output)`: the product of strided rank-2 memrefs, added to the output or
     /// overwriting it.
     MatMul { accumulate: bool },
 }
 
 impl Routine {
+    /// A job of this many bytes never bypasses the cache, and so needs no fence after it.
+    pub const UNSHARED_TOTAL: i64 = 1 << 20;
+
+    /// Whether it only writes what it is given.
+    pub fn moves(&self) -> bool {
+        matches!(self, Self::Copy | Self::Fill)
+    }
+
     /// Whether `Reduce` exists for this op and type.
     pub fn reduces(op: ScalarOp, elem: Elem) -> bool {
         elem == Elem::F32 && matches!(op, ScalarOp::AddF | ScalarOp::MaximumF | ScalarOp::MinimumF)

@@ -28,6 +28,7 @@ impl Intrinsic {
             "require" => Self::Require(draft.take("message")?),
             "storage" => Self::Storage,
             "copy" => Self::Routine(Routine::Copy),
+            "fill" => Self::Routine(Routine::Fill),
             what @ ("map" | "reduce") => {
                 let name: Arc<str> = draft.take("op")?;
                 let op = ScalarOp::ALL
@@ -56,6 +57,7 @@ impl Intrinsic {
             Self::Storage => ("storage", Vec::new()),
             Self::Routine(Routine::Reduce(op)) => ("reduce", text("op", op.name())),
             Self::Routine(Routine::Copy) => ("copy", Vec::new()),
+            Self::Routine(Routine::Fill) => ("fill", Vec::new()),
             Self::Routine(Routine::Map(op)) => {
                 let predicate =
                     op.spelling().1.into_iter().flat_map(|(_, word)| text("predicate", &word.to_string()));

@@ -18,6 +18,13 @@ fn is_strip_like(strip: &Type, other: &Type) -> Verdict {
     Ok(())
 }
 
+fn is_tile(tile: &Type) -> Verdict {
+    of_kind(tile, MemRef)?;
+    let has_dense_rows = matches!(tile.layout().strides[..], [Some(1)] | [_, Some(1)]);
+    ensure!(has_dense_rows, "{tile} must have rank 1 or 2, and a last stride of 1");
+    Ok(())
+}
+
 impl Intrinsic {
     pub(crate) fn verify(&self, check: &Check) -> Verdict {
         match self {
@@ -62,10 +69,13 @@ impl Routine {
                 );
                 Ok(())
             }
-            Self::Copy => {
+            Self::Copy | Self::Fill => {
                 let [source, target, total] = check.exactly()?;
-                alike(&[source, target], MemRef).and(same("the total", total, &Type::INDEX))?;
-                is_strip_like(source, target).and(is_strip_like(target, source))
+                is_tile(target).and(same("the total", total, &Type::INDEX))?;
+                if *self == Self::Fill {
+                    return same("the value", source, &target.elem().into());
+                }
+                alike(&[source, target], MemRef).and(is_tile(source)).and(shapes::compatible(source, target))
             }
             Self::MatMul { .. } => {
                 let operands @ [left, right, output] = check.exactly()?;

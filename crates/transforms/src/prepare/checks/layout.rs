@@ -127,22 +127,23 @@ impl Checker<'_, '_> {
     pub(super) fn routine(&mut self, op: Op, routine: &Routine) {
         let mut operands = self.b.operands(op).to_vec();
         match routine {
-            Routine::Map(_) | Routine::Reduce(_) | Routine::Copy => {
-                if *routine == Routine::Copy {
-                    // Only the scheduler knows where a copy may bypass the cache.
+            Routine::Map(_) | Routine::Reduce(_) | Routine::Copy | Routine::Fill => {
+                if routine.moves() {
+                    // Only the scheduler knows where a store may bypass the cache.
                     let total = self.b.index(0);
                     self.b.func.set_operand(op, 2, total);
                 }
                 if !matches!(routine, Routine::Map(_)) {
                     operands.pop();
                 }
+                operands.retain(|&operand| self.b.ty(operand).is_memref());
                 let shape = self.extents(operands[0]);
                 for strip in operands {
                     self.has_shape(strip, &shape);
-                    let (length, (_, strides)) = (self.extents(strip), self.layout(strip));
-                    let empty = self.is_empty(&length);
-                    let holds = self.steps_alike(empty, length[0], strides[0], 1.into());
-                    self.b.require(holds, "a strip has stride {}, but needs stride 1", &strides);
+                    let (sizes, (_, strides)) = (self.extents(strip), self.layout(strip));
+                    let (empty, last) = (self.is_empty(&sizes), sizes.len() - 1);
+                    let holds = self.steps_alike(empty, sizes[last], strides[last], 1.into());
+                    self.b.require(holds, "a strip has stride {}, but needs stride 1", &strides[last..]);
                 }
             }
             Routine::MatMul { .. } => {
