@@ -9,7 +9,7 @@ use tensorlift_ir::{Elem, Op, Result, Scalar, Value};
 use tensorlift_runtime::routines::{self, Cpu, Float, Matrix, Product, Strip};
 
 use crate::emit::{Address, Emitter, Reg, Regs};
-use crate::lower::{Lowered, Lowering};
+use crate::lower::Lowering;
 use crate::vector::{Vector, scalar_type};
 
 fn float(elem: Elem) -> Option<Float> {
@@ -105,8 +105,8 @@ impl Lowering<'_, '_> {
                 self.e.call_host(routine as *const (), &[terms, terms, total, count]);
                 Ok(())
             }
-            Routine::Copy | Routine::Fill => {
-                self.move_rows(self.func.operands(op));
+            Routine::Copy | Routine::Reverse | Routine::Fill => {
+                self.move_rows(routine, self.func.operands(op));
                 Ok(())
             }
             Routine::MatMul { accumulate } => self.matrix_product(op, accumulate),
@@ -119,34 +119,37 @@ impl Lowering<'_, '_> {
         self.e.add(base, displacement)
     }
 
-    /// Copies a memref, or fills from a scalar.
-    fn move_rows(&mut self, operands: &[Value]) {
+    /// The number of rows of a strip or a tile, and the bytes from one to the next.
+    fn rows_of(&mut self, memref: Value) -> [Reg; 2] {
+        let (size, tile) = (self.func.ty(memref).elem().bytes(), self.memref(memref));
+        match tile.sizes[..] {
+            [rows, _] => [rows, self.e.scale(tile.strides[0], size as i64)],
+            _ => [self.e.index(1), self.e.index(0)],
+        }
+    }
+
+    fn move_rows(&mut self, routine: &Routine, operands: &[Value]) {
         let &[source, target, total] = operands else { unreachable!("a move has three operands") };
-        let (moves, size) = (routines::moves(Cpu::host()), self.func.ty(target).elem().bytes());
-        let (start, total, tile) = (self.first_element(target), self.scalar(total), self.memref(target));
-        let length = self.e.scale(tile.sizes[tile.sizes.len() - 1], size as i64);
-        let (rows, stride) = match tile.sizes[..] {
-            [rows, _] => (rows, self.e.scale(tile.strides[0], size as i64)),
-            _ => (self.e.index(1), self.e.index(0)),
-        };
-        match self.get(source) {
-            Lowered::Scalar(value) => {
-                let bits = self.e.bitcast(self.e.ty(value).as_int(), value);
-                let word = self.e.resize_int(bits, I64, false);
-                let word = self.e.scale(word, (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64);
-                self.e.call_host(moves.fill_tile as *const (), &[word, start, length, total, rows, stride])
+        let (moves, ty) = (routines::moves(Cpu::host()), self.func.ty(target));
+        let (size, count) = (ty.elem().bytes(), self.memref(target).sizes[ty.rank() - 1]);
+        let (length, [rows, stride]) = (self.e.scale(count, size as i64), self.rows_of(target));
+        let (start, total) = (self.first_element(target), self.scalar(total));
+        if *routine == Routine::Fill {
+            let value = self.scalar(source);
+            let bits = self.e.bitcast(self.e.ty(value).as_int(), value);
+            let word = self.e.resize_int(bits, I64, false);
+            let word = self.e.scale(word, (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64);
+            self.e.call_host(moves.fill_tile as *const (), &[word, start, length, total, rows, stride]);
+            return;
+        }
+        let arguments =
+            [self.first_element(source), start, length, total, rows, stride, self.rows_of(source)[1]];
+        match routine {
+            Routine::Reverse => {
+                self.e.call_host(moves.reverse_tile[size.ilog2() as usize] as *const (), &arguments)
             }
-            Lowered::MemRef(from) if from.sizes.len() == 2 => {
-                let (first, step) = (self.first_element(source), self.e.scale(from.strides[0], size as i64));
-                self.e.call_host(
-                    moves.copy_tile as *const (),
-                    &[first, start, length, total, rows, stride, step],
-                )
-            }
-            _ => {
-                let first = self.first_element(source);
-                self.e.call_host(moves.copy_strip as *const (), &[first, start, length, total])
-            }
+            _ if ty.rank() == 2 => self.e.call_host(moves.copy_tile as *const (), &arguments),
+            _ => self.e.call_host(moves.copy_strip as *const (), &arguments[..4]),
         };
     }
 

@@ -124,6 +124,7 @@ impl Type {
         Self { layout: Some(Arc::new(layout)), ..Self::memref(shape, elem) }
     }
 
+    #[inline]
     pub fn kind(&self) -> TypeKind {
         self.kind
     }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use tensorlift_ir::limits::MAX_EXTENT;
-use tensorlift_ir::ops::{BufferizationOp, Intrinsic, LinalgOp, MemRefOp, VectorOp};
-use tensorlift_ir::{Dim, Func, Module, OpKind, Type, Use, Value};
+use tensorlift_ir::ops::{Intrinsic, MemRefOp};
+use tensorlift_ir::{Dim, Func, Module, OpKind, Type};
 
 use crate::call::Pattern;
 use crate::harness::Tolerance;
@@ -28,6 +28,8 @@ pub(crate) struct Slot {
     pub ty: Type,
     pub dtype: DType,
     pub word_count: usize,
+    /// The shape of a scalar or a vector, whose elements are passed in words.
+    pub value_shape: Option<Box<[usize]>>,
     /// Whether this is a memref parameter that is not plainly read-only.
     pub may_be_written: bool,
     /// One bit for each `DType` that fits.
@@ -56,7 +58,7 @@ impl Signature {
             slot.dtype = unsigned.copied().unwrap_or(slot.dtype);
         }
         for (slot, &param) in parameters.iter_mut().zip(func.params()) {
-            slot.may_be_written = slot.ty.is_memref() && !is_only_read(func, param);
+            slot.may_be_written = slot.ty.is_memref() && !tensorlift_transforms::is_only_read(func, param);
         }
         let (mut sees_whole_allocations, mut tolerance) = (false, Tolerance::default());
         for func in module.funcs() {
@@ -86,40 +88,28 @@ impl Signature {
     }
 }
 
-fn is_only_read(func: &Func, memref: Value) -> bool {
-    use MemRefOp::*;
-    let mut views = vec![memref];
-    while let Some(view) = views.pop() {
-        for &Use { op, index } in func.uses(view) {
-            match func.kind(op) {
-                OpKind::MemRef(Load | Dim | Rank | Prefetch { .. })
-                | OpKind::Vector(VectorOp::Load | VectorOp::TransferRead(_))
-                | OpKind::Bufferization(BufferizationOp::ToTensor { writable: false, .. }) => {}
-                OpKind::MemRef(Copy) if index == 0 => {}
-                OpKind::Linalg(LinalgOp::Structured(form)) if index < form.input_count => {}
-                OpKind::MemRef(
-                    Cast | Subview(_) | CollapseShape(_) | ExpandShape { .. } | Transpose { .. },
-                ) => {
-                    views.push(func.result(op));
-                }
-                _ => return false,
-            }
-        }
-    }
-    true
-}
-
 impl Slot {
     fn new(role: &'static str, position: usize, ty: &Type, declared: Option<DType>) -> Self {
         let dtype = declared.unwrap_or_else(|| DType::of_signless(ty.elem()));
         let fits = |other: &&DType| **other == dtype || declared.is_none() && other.has_bits_of(dtype);
         let accepted = DType::ALL.iter().filter(fits).map(|&other| 1 << other as u16).sum();
         let word_count = crate::call::words_of(ty);
-        Self { ty: ty.clone(), dtype, word_count, may_be_written: false, accepted, role, position }
+        let extents = ty.shape().iter().flatten().map(|&extent| extent as usize);
+        let value_shape = (ty.is_scalar() || ty.is_vector()).then(|| extents.collect());
+        Self {
+            ty: ty.clone(),
+            dtype,
+            word_count,
+            value_shape,
+            may_be_written: false,
+            accepted,
+            role,
+            position,
+        }
     }
 
     pub fn is_passed_by_value(&self) -> bool {
-        self.ty.is_scalar() || self.ty.is_vector()
+        self.value_shape.is_some()
     }
 
     #[inline(always)]

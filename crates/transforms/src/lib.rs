@@ -18,6 +18,7 @@ pub mod rewrites;
 mod schedule;
 
 pub use constants::Evaluator;
+pub use memory::is_only_read;
 pub use options::{Entry, Layout, Options, Parameter};
 pub use passes::{Pass, PassContext, Remark};
 pub use pipeline::{Stage, lower, lower_evaluating};

@@ -68,6 +68,15 @@ pub(crate) fn accesses(func: &Func, memref: Value) -> Vec<(Use, Access)> {
     found
 }
 
+/// Whether nothing can write the allocation under `memref` by way of it.
+pub fn is_only_read(func: &Func, memref: Value) -> bool {
+    accesses(func, memref).into_iter().all(|(user, access)| match func.kind(user.op) {
+        OpKind::Bufferization(BufferizationOp::ToTensor { writable, .. }) => !writable,
+        OpKind::MemRef(MemRefOp::Dealloc { .. }) => false,
+        _ => matches!(access, Access::None | Access::Read),
+    })
+}
+
 /// `memref`, and then each memref that it is a view of.
 pub(crate) fn sources(func: &Func, memref: Value) -> impl Iterator<Item = Value> {
     std::iter::successors(Some(memref), |&view| viewed(func, view)).take(LONGEST_VIEW_CHAIN)

@@ -37,16 +37,17 @@ pub fn run(op: &Intrinsic, mut operands: Operands) -> Result<Data> {
             let fold = |sum: Scalar, at: i64| scalar::eval(*op, &[sum, terms.load(&[at])?], total.elem);
             total.store(&[0], (0..terms.sizes()[0]).try_fold(total.load(&[0])?, fold)?).map(none)
         }
-        Intrinsic::Routine(Routine::Copy) => {
+        Intrinsic::Routine(routine @ (Routine::Copy | Routine::Reverse)) => {
             let (source, target) = (operands.view(), operands.view());
             check_same_shape(source.sizes(), target.sizes())?;
-            let mut pairs = rows(&source.layout)?.zip(rows(&target.layout)?);
+            let mut pairs =
+                rows(&source.layout, *routine == Routine::Reverse)?.zip(rows(&target.layout, false)?);
             pairs.try_for_each(|(from, to)| target.write(&to, &source.with_layout(from))).map(none)
         }
         Intrinsic::Routine(Routine::Fill) => {
             let (value, target) = (operands.scalar(), operands.view());
             let source = View::splat(value, &target.sizes()[target.rank() - 1..])?;
-            rows(&target.layout)?.try_for_each(|row| target.write(&row, &source)).map(none)
+            rows(&target.layout, false)?.try_for_each(|row| target.write(&row, &source)).map(none)
         }
         Intrinsic::Routine(Routine::MatMul { accumulate }) => {
             multiply(&operands.view(), &operands.view(), &operands.view(), *accumulate).map(none)
@@ -60,12 +61,14 @@ fn fault(message: &str, numbers: &[i64]) -> Error {
 }
 
 /// The rows of a strip or a tile.
-fn rows(tile: &Layout) -> Result<impl Iterator<Item = Layout>> {
+fn rows(tile: &Layout, backwards: bool) -> Result<impl Iterator<Item = Layout>> {
     let last = tile.sizes.len() - 1;
     let (length, step) = (tile.sizes[last], tile.strides[last]);
     let count = if tile.sizes.contains(&0) { 0 } else { tile.sizes[..last].iter().product() };
     require!(count == 0 || length == 1 || step == 1, "a strip has stride {step}, but needs stride 1");
-    Ok((0..count).map(move |row| Layout::from_axes(tile.offset + row * tile.strides[0], [(length, 1)])))
+    let (first, step) = if backwards { (length - 1, -1) } else { (0, 1) };
+    Ok((0..count)
+        .map(move |row| Layout::from_axes(tile.offset + row * tile.strides[0] + first, [(length, step)])))
 }
 
 fn multiply(left: &View, right: &View, output: &View, accumulate: bool) -> Result<()> {

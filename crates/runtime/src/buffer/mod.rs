@@ -109,6 +109,7 @@ impl Buffer {
     }
 
     /// The number of elements.
+    #[inline]
     pub fn len(&self) -> usize {
         self.0.length
     }
@@ -117,6 +118,7 @@ impl Buffer {
         self.0.length == 0
     }
 
+    #[inline]
     pub fn element_size(&self) -> usize {
         self.0.element_size
     }
@@ -196,6 +198,7 @@ impl Buffers {
 
     /// Takes the buffer that starts at `base`. `None` if the call did not allocate it, as with an
     /// argument or a constant, or if it is already taken.
+    #[inline]
     pub fn take(&mut self, base: u64) -> Option<Buffer> {
         self.newest
             .take_if(|buffer| buffer.as_ptr().addr() == base as usize)

@@ -4,9 +4,9 @@
 //! Each is looked up once, at compile time, for the widest instruction set that the processor has.
 
 mod arithmetic;
-mod copy;
 mod cpu;
 mod functions;
+mod moves;
 mod narrow;
 mod product;
 mod real;
@@ -16,9 +16,9 @@ mod table;
 mod tests;
 
 pub use arithmetic::{division, reduction};
-pub(crate) use copy::publish_streamed;
-pub use copy::{Moves, moves};
 pub use cpu::Cpu;
+pub(crate) use moves::publish_streamed;
+pub use moves::{Moves, moves};
 pub use narrow::conversion;
 pub use product::{Matrix, Product, ProductRoutine, product};
 pub use strip::Strip;

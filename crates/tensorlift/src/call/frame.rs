@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 use tensorlift_codegen::Buffer;
-use tensorlift_ir::Strided;
+use tensorlift_ir::{Strided, TypeKind};
 
-use super::variants::{Key, Special, classify};
+use super::variants::{Classes, Key, Special};
 use super::view::{Shape, Strides, reach, row_major_strides};
 use super::{View, Visitor};
 use crate::signature::{Signature, Slot};
@@ -69,11 +69,10 @@ impl Visitor for Frame<'_> {
         self.visited += 1;
         let Some(slot) = self.slots.get(self.visited - 1) else { return Ok(()) };
         slot.check(view.dtype, view.shape)?;
-        if slot.ty.is_tensor() && view.lent == self.key.has_destinations && view.is_row_major() {
-            self.push_row_major(view);
-            Ok(())
+        if slot.ty.kind() == TypeKind::Tensor {
+            self.push_tensor(slot, view)
         } else {
-            self.push_special(slot, view)
+            self.push_other(slot, view)
         }
     }
 }
@@ -98,52 +97,62 @@ impl<'k> Frame<'k> {
         (self.slots, self.visited, self.key.has_destinations) = (&self.signature.results, 0, true);
     }
 
+    /// The position of the array being visited. Destinations follow the parameters.
     #[inline(always)]
-    fn push_row_major(&mut self, view: View<'_>) {
-        let start = self.words.len();
-        self.words.resize(start + view.word_count(), 0);
-        let words = &mut self.words[start..];
-        view.write_row_major(|position, word| words[position] = word);
+    fn position(&self) -> usize {
+        self.visited - 1 + if self.key.has_destinations { self.signature.parameters.len() } else { 0 }
     }
 
-    /// Passes `view` as part of an allocation that starts `offset` elements before it.
-    fn push_strided(&mut self, view: View<'_>, (offset, length): (usize, usize)) {
-        let base = view.first.wrapping_sub(offset * view.dtype.size());
-        self.words.extend([base.expose_provenance(), length, offset].map(|word| word as u64));
-        self.words.extend(view.shape.iter().map(|&extent| extent as u64));
-        self.words.extend(view.strides.iter().map(|&stride| stride as u64));
+    /// Passes `view` as row-major, or as part of an allocation that starts `offset` elements before it.
+    #[inline(always)]
+    fn push_words(&mut self, view: View<'_>, offset_and_length: Option<(usize, usize)>) {
+        let (start, count) = (self.words.len(), view.word_count());
+        if self.words.capacity() - start < count {
+            self.words.reserve(count);
+        }
+        let words = self.words.as_mut_ptr().wrapping_add(start);
+        // SAFETY: there is room for `count` words, and positions are below that.
+        let write = |position: usize, word: u64| unsafe { words.add(position).write(word) };
+        match offset_and_length {
+            Some((offset, length)) => view.write_strided(offset, length, write),
+            None => view.write_row_major(write),
+        }
+        // SAFETY: each of them is written.
+        unsafe { self.words.set_len(start + count) };
     }
 
-    fn push_special(&mut self, slot: &Slot, view: View<'_>) -> Result<()> {
-        let position =
-            self.visited - 1 + if self.key.has_destinations { self.signature.parameters.len() } else { 0 };
+    #[inline(always)]
+    fn push_tensor(&mut self, slot: &Slot, view: View<'_>) -> Result<()> {
+        let holds_result =
+            (view.lent && !self.key.has_destinations).then(|| self.hold_result(view)).transpose()?;
+        let mut strides = None;
+        if view.is_row_major() {
+            self.push_words(view, None);
+        } else if self.signature.sees_whole_allocations {
+            self.push_copy(view, &Strided::row_major(slot.ty.shape()))?;
+        } else {
+            strides = Some(Classes::of(&slot.ty, &view));
+            self.push_words(view, Some(reach(view.shape, view.strides).expect("an array fits in memory")));
+        }
+        if holds_result.is_some() || strides.is_some() {
+            self.key.specials.push(Special { position: self.position(), holds_result, strides });
+        }
+        Ok(())
+    }
+
+    fn push_other(&mut self, slot: &Slot, view: View<'_>) -> Result<()> {
         if slot.is_passed_by_value() {
             let start = self.words.len();
             self.words.resize(start + slot.word_count, 0);
             // SAFETY: these words have room for the value's elements, side by side.
             unsafe { view.copy_to(self.words[start..].as_mut_ptr().cast(), &row_major_strides(view.shape)) };
-            return Ok(());
-        } else if !slot.ty.is_ranked() {
-            // Compiling reports it.
-            return Ok(());
-        } else if slot.ty.is_memref() {
-            return self.push_memref(slot, position, view);
-        }
-        let holds_result =
-            (view.lent && !self.key.has_destinations).then(|| self.hold_result(view)).transpose()?;
-        let mut strides = None;
-        if view.is_row_major() {
-            self.push_row_major(view);
-        } else if self.signature.sees_whole_allocations {
-            self.push_copy(position, view, &Strided::row_major(slot.ty.shape()))?;
+            Ok(())
+        } else if slot.ty.is_ranked() {
+            self.push_memref(slot, view)
         } else {
-            strides = Some(classify(&slot.ty, &view));
-            self.push_strided(view, reach(view.shape, view.strides).expect("an array fits in memory"));
+            // Compiling reports it.
+            Ok(())
         }
-        if holds_result.is_some() || strides.is_some() {
-            self.key.specials.push(Special { position, holds_result, strides });
-        }
-        Ok(())
     }
 
     fn hold_result(&mut self, view: View<'_>) -> Result<usize> {
@@ -159,7 +168,7 @@ impl<'k> Frame<'k> {
         Ok(position)
     }
 
-    fn push_memref(&mut self, slot: &Slot, position: usize, view: View<'_>) -> Result<()> {
+    fn push_memref(&mut self, slot: &Slot, view: View<'_>) -> Result<()> {
         let layout = slot.ty.layout();
         let dense = view.is_row_major().then(|| row_major_strides(view.shape));
         let view = View { strides: dense.as_deref().unwrap_or(view.strides), ..view };
@@ -169,14 +178,15 @@ impl<'k> Frame<'k> {
             && layout.strides.iter().zip(view.strides).all(|(&wanted, &given)| agrees(wanted, given));
         let may_have_gaps = slot.ty.explicit_layout().is_some() && !self.signature.sees_whole_allocations;
         if has_layout && (dense.is_some() || may_have_gaps) && (view.lent || !slot.may_be_written) {
-            self.push_strided(view, (offset, length));
+            self.push_words(view, Some((offset, length)));
             Ok(())
         } else {
-            self.push_copy(position, view, &layout)
+            self.push_copy(view, &layout)
         }
     }
 
-    fn push_copy(&mut self, position: usize, view: View<'_>, layout: &Strided) -> Result<()> {
+    fn push_copy(&mut self, view: View<'_>, layout: &Strided) -> Result<()> {
+        let position = self.position();
         let unfit = || {
             Error::new(format!("input {position} of shape {:?} does not fit its type's layout", view.shape))
         };
@@ -188,7 +198,7 @@ impl<'k> Frame<'k> {
         let original = view.lent.then(|| (view.first, view.strides.into()));
         let (dtype, shape) = (view.dtype, view.shape.into());
         let copy = StandIn { position, buffer, dtype, shape, elements: (first, strides), original };
-        self.push_strided(copy.view(), (offset, length));
+        self.push_words(copy.view(), Some((offset, length)));
         self.copies.push(copy);
         Ok(())
     }

@@ -35,7 +35,7 @@ impl<T: Element, D: Dimension> PooledArray<T, D> {
     /// # Safety
     ///
     /// `buffer` must hold as many valid `T` as `shape` asks for, and `shape` must have the rank of `D`.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn from_buffer(shape: &[usize], buffer: Buffer) -> Result<Self> {
         element_count(shape)?;
         let mut dimension = D::zeros(shape.len());

@@ -6,7 +6,7 @@ use tensorlift_codegen::{Buffer, Buffers, word_count};
 use tensorlift_ir::Type;
 
 use super::View;
-use super::view::{Shape, Strides, reach, row_major_strides};
+use super::view::{reach, row_major_strides};
 use crate::signature::{Slot, check_count};
 use crate::tensor::allocate;
 use crate::{Element, Error, PooledArray, Result, Tensor};
@@ -30,17 +30,12 @@ pub trait Results: Sized {
     fn take(returned: &mut Returned<'_>) -> Result<Self>;
 }
 
-/// A row-major result that is not yet claimed.
-struct Owned<'k> {
-    slot: &'k Slot,
-    shape: Shape,
-    buffer: Buffer,
-}
-
-/// The unclaimed results of a call, last first.
-pub struct Returned<'k> {
-    results: SmallVec<[Owned<'k>; 2]>,
-    count: usize,
+/// The unclaimed results of a call.
+pub struct Returned<'c> {
+    slots: &'c [Slot],
+    words: &'c [u64],
+    /// The elements of each, in row-major order. The last comes first.
+    buffers: SmallVec<[Buffer; 4]>,
 }
 
 /// Lends `call` the words for `slots`, and makes results of what it leaves there.
@@ -54,38 +49,41 @@ pub(super) unsafe fn receive<R: Results>(
     slots: &[Slot],
     call: impl FnOnce(&mut [u64]) -> Result<Buffers>,
 ) -> Result<R> {
-    let mut words = SmallVec::<[u64; 24]>::from_elem(0, slots.iter().map(|slot| slot.word_count).sum());
-    let mut returned = Returned { results: SmallVec::new(), count: slots.len() };
-    let buffers = call(&mut words)?;
-    // SAFETY: as the caller promised.
-    unsafe { returned.read(slots, &words, buffers) }?;
+    let (count, mut words) = (slots.iter().map(|slot| slot.word_count).sum(), SmallVec::from_buf([0; 16]));
+    if count > words.len() {
+        words.resize(count, 0);
+    }
+    let mut allocated = call(&mut words[..count])?;
+    let (mut returned, mut unread) =
+        (Returned { slots, words: &words, buffers: SmallVec::new() }, &words[..]);
+    for slot in slots {
+        let own;
+        (own, unread) = unread.split_at(slot.word_count);
+        // SAFETY: as the caller promised. A buffer that an earlier result took lives on in `returned`.
+        returned.buffers.push(unsafe { read_result(slot, own, &mut allocated) }?);
+    }
+    returned.buffers.reverse();
     let claimed = R::take(&mut returned)?;
-    check_count("result", returned.count - returned.results.len(), returned.count)?;
+    check_count("result", slots.len() - returned.buffers.len(), slots.len())?;
     Ok(claimed)
 }
 
-impl<'k> Returned<'k> {
-    /// # Safety
-    ///
-    /// `words` and `buffers` must be what a call just gave for `slots`, and its arguments must still live.
-    unsafe fn read(&mut self, slots: &'k [Slot], mut words: &[u64], mut buffers: Buffers) -> Result<()> {
-        for slot in slots {
-            let own;
-            (own, words) = words.split_at(slot.word_count);
-            // SAFETY: as the caller promised. A buffer that an earlier result took lives on in `self`.
-            let (shape, buffer) = unsafe { read_result(slot, own, &mut buffers) }?;
-            self.results.push(Owned { slot, shape, buffer });
-        }
-        self.results.reverse();
-        Ok(())
+impl<'c> Returned<'c> {
+    /// The slot, the shape and the elements of the next result.
+    #[inline(always)]
+    fn next(&mut self) -> Result<(&'c Slot, &'c [usize], Buffer)> {
+        let Some(buffer) = self.buffers.pop() else {
+            return Err(Error::new(format!("expected more results than the {} there are", self.slots.len())));
+        };
+        let (slot, own) = (&self.slots[self.slots.len() - 1 - self.buffers.len()], self.words);
+        self.words = &own[slot.word_count..];
+        Ok((slot, shape_of(slot, own), buffer))
     }
+}
 
-    #[inline]
-    fn next(&mut self) -> Result<Owned<'k>> {
-        self.results
-            .pop()
-            .ok_or_else(|| Error::new(format!("expected more results than the {} there are", self.count)))
-    }
+#[inline(always)]
+fn shape_of<'c>(slot: &'c Slot, words: &'c [u64]) -> &'c [usize] {
+    slot.value_shape.as_deref().unwrap_or_else(|| bytemuck::cast_slice(&words[3..3 + slot.ty.rank()]))
 }
 
 /// How many words a value of type `ty` takes, once tensors are buffers.
@@ -96,21 +94,26 @@ pub(crate) fn words_of(ty: &Type) -> usize {
 /// # Safety
 ///
 /// A memref among `words` must describe a live allocation.
-unsafe fn read_result(slot: &Slot, words: &[u64], buffers: &mut Buffers) -> Result<(Shape, Buffer)> {
-    let rank = slot.ty.rank();
+unsafe fn read_result(slot: &Slot, words: &[u64], allocated: &mut Buffers) -> Result<Buffer> {
+    let shape = shape_of(slot, words);
     if slot.is_passed_by_value() {
-        let shape: Shape = slot.ty.shape().iter().flatten().map(|&extent| extent as usize).collect();
-        let mut buffer = allocate(slot.dtype, &shape, Buffer::for_overwrite)?;
+        let mut buffer = allocate(slot.dtype, shape, Buffer::for_overwrite)?;
         let bytes = buffer.bytes_mut();
         bytes.copy_from_slice(&bytemuck::cast_slice(words)[..bytes.len()]);
-        return Ok((shape, buffer));
+        return Ok(buffer);
     }
     let (base, length, offset) = (words[0], words[1] as usize, words[2] as usize);
-    let shape = Shape::from_slice(bytemuck::cast_slice(&words[3..3 + rank]));
-    let strides = Strides::from_slice(bytemuck::cast_slice(&words[3 + rank..]));
+    let strides = bytemuck::cast_slice(&words[3 + shape.len()..]);
     let first = std::ptr::with_exposed_provenance_mut::<u8>(base as usize)
         .wrapping_add(offset.wrapping_mul(slot.dtype.size()));
-    let view = View { first, lent: false, dtype: slot.dtype, shape: &shape, strides: &strides, tensor: None };
+    let view = View { first, lent: false, dtype: slot.dtype, shape, strides, tensor: None };
+    let count = shape.iter().try_fold(1_usize, |count, &extent| count.checked_mul(extent));
+    let is_whole = offset == 0 && count == Some(length) && view.is_row_major();
+    if let Some(buffer) = is_whole.then(|| allocated.take(base)).flatten() {
+        assert_eq!((buffer.len(), buffer.element_size()), (length, slot.dtype.size()));
+        return Ok(buffer);
+    }
+    // A memref result may be any view of an allocation, an argument or a global.
     let within = |&(below, span): &(usize, usize)| {
         span == 0
             || offset
@@ -118,32 +121,26 @@ unsafe fn read_result(slot: &Slot, words: &[u64], buffers: &mut Buffers) -> Resu
                 .and_then(|lowest| lowest.checked_add(span))
                 .is_some_and(|end| end <= length)
     };
-    let (_, span) = reach(&shape, &strides)
+    reach(shape, strides)
         .filter(within)
         .ok_or_else(|| Error::new(format!("{slot} reaches outside its allocation")))?;
-    // A view is a whole allocation if it is dense and as long.
-    if let Some(buffer) = (span == length && view.is_row_major()).then(|| buffers.take(base)).flatten() {
-        assert_eq!((buffer.len(), buffer.element_size()), (length, slot.dtype.size()));
-        return Ok((shape, buffer));
-    }
-    // A memref result may be any view of an allocation, an argument or a global.
-    let buffer = allocate(slot.dtype, &shape, Buffer::for_overwrite)?;
+    let buffer = allocate(slot.dtype, shape, Buffer::for_overwrite)?;
     // SAFETY: the view lies in its live allocation, and the new buffer is row-major of its shape.
-    unsafe { view.copy_to(buffer.as_ptr(), &row_major_strides(&shape)) };
-    Ok((shape, buffer))
+    unsafe { view.copy_to(buffer.as_ptr(), &row_major_strides(shape)) };
+    Ok(buffer)
 }
 
 impl Results for Tensor {
     fn take(returned: &mut Returned<'_>) -> Result<Self> {
-        let Owned { slot, shape, buffer } = returned.next()?;
-        Self::from_buffer(slot.dtype, shape, buffer)
+        let (slot, shape, buffer) = returned.next()?;
+        Self::from_buffer(slot.dtype, shape.into(), buffer)
     }
 }
 
 impl<T: Element, D: Dimension> Results for PooledArray<T, D> {
-    #[inline]
+    #[inline(always)]
     fn take(returned: &mut Returned<'_>) -> Result<Self> {
-        let Owned { slot, shape, buffer } = returned.next()?;
+        let (slot, shape, buffer) = returned.next()?;
         if !slot.takes(T::DTYPE) || D::NDIM.is_some_and(|rank| rank != shape.len()) {
             let rank = D::NDIM.unwrap_or(shape.len());
             return Err(
@@ -151,7 +148,7 @@ impl<T: Element, D: Dimension> Results for PooledArray<T, D> {
             );
         }
         // SAFETY: the buffer holds elements of the slot's type, which has the bits of `T`.
-        unsafe { Self::from_buffer(&shape, buffer) }
+        unsafe { Self::from_buffer(shape, buffer) }
     }
 }
 
@@ -163,8 +160,13 @@ impl<T: Element, D: Dimension> Results for Array<T, D> {
 
 impl<R: Results> Results for Vec<R> {
     fn take(returned: &mut Returned<'_>) -> Result<Self> {
-        let rounds = 0..returned.results.len();
-        rounds.map_while(|_| (!returned.results.is_empty()).then(|| R::take(returned))).collect()
+        let mut results = Self::new();
+        for _ in 0..returned.buffers.len() {
+            if !returned.buffers.is_empty() {
+                results.push(R::take(returned)?);
+            }
+        }
+        Ok(results)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 use tensorlift_codegen::Code;
+use tensorlift_ir::limits::MAX_RANK;
 use tensorlift_ir::{Dim, Type};
 use tensorlift_transforms::{Entry, Layout, Parameter};
 
@@ -15,8 +16,8 @@ use crate::signature::Signature;
 const MAX_SPECIALIZED: usize = 16;
 
 /// What a variant knows of one stride.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stride {
+#[derive(Clone, Copy)]
+enum Stride {
     Dynamic,
     /// What it would be if the array were row-major, which the type must fix.
     Dense,
@@ -25,40 +26,69 @@ pub(super) enum Stride {
     Repeated,
 }
 
+/// A `Stride` for each axis, in four bits each, with the innermost lowest. By default all are dynamic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Classes(u128);
+
+const _: () = assert!(4 * MAX_RANK <= 128);
+
+impl Classes {
+    #[inline(always)]
+    pub fn of(ty: &Type, view: &View<'_>) -> Self {
+        let mut packed = 0;
+        let axes = view.shape.iter().zip(view.strides).rev().zip(dense_strides(ty));
+        for (axis, ((&extent, &stride), dense)) in axes.enumerate() {
+            let class = match stride {
+                _ if dense.is_some_and(|dense| extent == 1 || dense == stride as i64) => Stride::Dense,
+                _ if extent == 1 => Stride::Dynamic,
+                1 => Stride::Forward,
+                -1 => Stride::Backward,
+                0 => Stride::Repeated,
+                _ => Stride::Dynamic,
+            };
+            packed |= (class as u128) << (4 * axis);
+        }
+        Self(packed)
+    }
+
+    /// The strides that are known, outermost first.
+    fn strides(self, ty: &Type) -> Vec<Dim> {
+        use Stride::*;
+        let stride = |(axis, dense): (usize, Dim)| match [Dynamic, Dense, Forward, Backward, Repeated]
+            [(self.0 >> (4 * axis) & 15) as usize]
+        {
+            Dynamic => None,
+            Dense => dense,
+            Forward => Some(1),
+            Backward => Some(-1),
+            Repeated => Some(0),
+        };
+        dense_strides(ty).enumerate().map(stride).collect::<Vec<_>>().into_iter().rev().collect()
+    }
+}
+
 /// An argument that is not simply a borrowed row-major array.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Special {
     /// Destinations follow the parameters.
     pub position: usize,
     pub holds_result: Option<usize>,
-    /// Innermost first. `None` is row-major.
-    pub strides: Option<SmallVec<[Stride; 16]>>,
+    /// `None` is row-major.
+    pub strides: Option<Classes>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Key {
     pub has_destinations: bool,
-    pub specials: SmallVec<[Special; 3]>,
+    pub specials: SmallVec<[Special; 8]>,
 }
 
 /// The row-major strides that `ty` fixes, innermost first.
+#[inline(always)]
 fn dense_strides(ty: &Type) -> impl Iterator<Item = Dim> {
     ty.shape().iter().rev().scan(Some(1_i64), |step, &extent| {
         Some(std::mem::replace(step, step.zip(extent).and_then(|(step, extent)| step.checked_mul(extent))))
     })
-}
-
-pub(super) fn classify(ty: &Type, view: &View<'_>) -> SmallVec<[Stride; 16]> {
-    let axes = view.shape.iter().zip(view.strides).rev().zip(dense_strides(ty));
-    let classes = axes.map(|((&extent, &stride), dense)| match stride {
-        _ if dense.is_some_and(|dense| extent == 1 || dense == stride as i64) => Stride::Dense,
-        _ if extent == 1 => Stride::Dynamic,
-        1 => Stride::Forward,
-        -1 => Stride::Backward,
-        0 => Stride::Repeated,
-        _ => Stride::Dynamic,
-    });
-    classes.collect()
 }
 
 impl Key {
@@ -74,10 +104,10 @@ impl Key {
 
     fn generalized(&self, signature: &Signature) -> Self {
         let tensors = self.types(signature).enumerate().filter(|(_, ty)| ty.is_tensor());
-        let specials = tensors.map(|(position, ty)| Special {
+        let specials = tensors.map(|(position, _)| Special {
             position,
             holds_result: self.special(position).and_then(|special| special.holds_result),
-            strides: Some(SmallVec::from_elem(Stride::Dynamic, ty.rank())),
+            strides: Some(Classes::default()),
         });
         Self { has_destinations: self.has_destinations, specials: specials.collect() }
     }
@@ -85,16 +115,8 @@ impl Key {
     pub fn entry(&self, signature: &Signature) -> Entry {
         let parameter = |(position, ty)| {
             let Some(special) = self.special(position) else { return Parameter::default() };
-            let layout = special.strides.as_ref().map_or(Layout::RowMajor, |classes| {
-                let strides = classes.iter().zip(dense_strides(ty)).map(|(class, dense)| match class {
-                    Stride::Dynamic => None,
-                    Stride::Dense => dense,
-                    Stride::Forward => Some(1),
-                    Stride::Backward => Some(-1),
-                    Stride::Repeated => Some(0),
-                });
-                Layout::Strided(strides.collect::<Vec<_>>().into_iter().rev().collect())
-            });
+            let layout =
+                special.strides.map_or(Layout::RowMajor, |classes| Layout::Strided(classes.strides(ty)));
             Parameter { layout, holds_result: special.holds_result }
         };
         let mut parameters: Vec<Parameter> = self.types(signature).enumerate().map(parameter).collect();
@@ -143,11 +165,15 @@ impl Variants {
     }
 
     fn find_or_generalize(&self, key: &Key, signature: &Signature) -> &Variant {
-        let variant =
-            self.find(key, MAX_SPECIALIZED).or_else(|| self.find(&key.generalized(signature), usize::MAX));
-        variant.expect("an unbounded search adds what it lacks")
+        self.find(key, MAX_SPECIALIZED).unwrap_or_else(|| self.find_general(key, signature))
     }
 
+    #[cold]
+    fn find_general(&self, key: &Key, signature: &Signature) -> &Variant {
+        self.find(&key.generalized(signature), usize::MAX).expect("an unbounded search adds what it lacks")
+    }
+
+    #[inline]
     fn find(&self, key: &Key, bound: usize) -> Option<&Variant> {
         let new = || Box::new(Variant { key: key.clone(), code: OnceLock::new(), next: OnceLock::new() });
         let mut link = &self.others;

@@ -29,6 +29,7 @@ pub(crate) fn row_major_strides(shape: &[usize]) -> Strides {
 }
 
 /// The lowest element's distance below the first, and the number of elements from the lowest to the highest.
+#[inline(always)]
 pub(super) fn reach(shape: &[usize], strides: &[isize]) -> Option<(usize, usize)> {
     if shape.contains(&0) {
         return Some((0, 0));
@@ -74,6 +75,18 @@ impl View<'_> {
         write(0, self.first.expose_provenance() as u64);
         write(1, count);
         write(2, 0);
+    }
+
+    /// The same for an array in an allocation of `length` elements, `offset` of which lie before its first.
+    #[inline(always)]
+    pub(super) fn write_strided(&self, offset: usize, length: usize, mut write: impl FnMut(usize, u64)) {
+        for (axis, &extent) in self.shape.iter().enumerate() {
+            write(3 + axis, extent as u64);
+            write(3 + self.shape.len() + axis, self.strides[axis] as u64);
+        }
+        write(0, self.first.wrapping_sub(offset * self.dtype.size()).expose_provenance() as u64);
+        write(1, length as u64);
+        write(2, offset as u64);
     }
 
     pub(super) fn to_tensor(self) -> Result<Tensor> {

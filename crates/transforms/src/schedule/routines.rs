@@ -51,7 +51,8 @@ impl Writer<'_> {
             (*routine == Routine::Fill, length.atoms().any(|atom| graph.depends_on(atom, row)));
         (routine.moves() && !is_ragged && !(is_fill && graph.depends_on(strips[0], row))).then_some(())?;
         let strides = strips[usize::from(is_fill)..].iter().map(|&strip| stride(graph, strip, row));
-        let is_one_strip = strides.collect::<Option<Vec<Poly>>>()?.iter().all(|stride| stride == length);
+        let is_dense = strides.collect::<Option<Vec<Poly>>>()?.iter().all(|stride| stride == length);
+        let is_one_strip = is_dense && *routine != Routine::Reverse;
 
         let extent = graph.extent(row).clone();
         let [first, end] = range.unwrap_or_else(|| [0.into(), self.emitter.mixed(b, &extent)]);

@@ -94,8 +94,7 @@ pub(super) fn are_tiles(graph: &Graph, nests: &[Nest]) -> bool {
         _ if is_fill(graph, nest) => true,
         [rows, row] => {
             let value = nest.stores[0].value;
-            stride(graph, value, rows.var).is_some()
-                && stride(graph, value, row.var).is_some_and(|step| step.is(1))
+            stride(graph, value, rows.var).is_some() && has_unit_stride(graph, value, row.var)
         }
         _ => graph.access(nest.stores[0].value).is_some(),
     };

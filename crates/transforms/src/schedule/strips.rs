@@ -101,7 +101,11 @@ impl Schedule<'_> {
             Order::Parallel if is_fill(graph, nest) => {
                 (Routine::Fill, store.value, has_dynamic_tile(graph, nest))
             }
-            Order::Parallel => (Routine::Copy, store.value, is_long(MIN_COPY_BYTES / bytes)),
+            Order::Parallel => {
+                let is_reversed = stride(graph, store.value, row.var).is_some_and(|step| step.is(-1));
+                let routine = if is_reversed { Routine::Reverse } else { Routine::Copy };
+                (routine, store.value, is_long(MIN_COPY_BYTES / bytes))
+            }
             Order::Reduction => {
                 let (combiner, term) = as_combiner(graph, nest, &store)?;
                 let op = combiner.scalar_op(elem);
@@ -130,7 +134,16 @@ impl Schedule<'_> {
         let outer: Vec<Loop> = nest.loops.drain(..nest.loops.len() - usize::from(!is_one_call)).collect();
         let Store { target, value } = nest.stores[0];
         let written = if routine.moves() { as_strip(graph, target, &nest.loops)? } else { target };
-        let read = if routine == Routine::Fill { value } else { as_strip(graph, value, &nest.loops)? };
+        let read = match routine {
+            Routine::Fill => value,
+            Routine::Reverse => {
+                let var = nest.loops[0].var;
+                let mirrored = graph.index(&(&(graph.extent(var) + -1) - &var.into()));
+                let forward = graph.substitute(value, &mut Substitution::of_vars([(var, mirrored)]));
+                as_strip(graph, forward, &nest.loops)?
+            }
+            _ => as_strip(graph, value, &nest.loops)?,
+        };
         let mut body = take_checks(graph, &mut nest);
         body.push(Step::Routine {
             routine,

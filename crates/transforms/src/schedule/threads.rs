@@ -165,10 +165,12 @@ impl Schedule<'_> {
                 unreachable!("work is weighed before it is shared")
             }
             Step::Declare(_) => Poly::default(),
-            Step::Routine { routine: Routine::Copy | Routine::Fill | Routine::Reduce(_), strips, length } => {
+            Step::Routine { routine: Routine::Map(_), length, .. } => {
+                &self.steps_at_most(length) * ROUTINE_WORK
+            }
+            Step::Routine { strips, length, .. } => {
                 &self.steps_at_most(length) * (2 * graph.elem(strips[0]).bytes() as i64)
             }
-            Step::Routine { length, .. } => &self.steps_at_most(length) * ROUTINE_WORK,
             Step::Block { nest, reductions, lanes } => {
                 let of_node = |expr: Expr| match graph.kind(expr) {
                     _ if lanes.last().is_some_and(|lane| !graph.depends_on(expr, lane.var)) => 0,

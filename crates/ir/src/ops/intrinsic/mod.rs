@@ -39,6 +39,8 @@ pub enum Routine {
     /// rows are such. `total` is how many bytes the whole job writes, which only picks the way of copying.
     /// Outside an `scf.parallel` of several iterations, it must be at most `UNSHARED_TOTAL`.
     Copy,
+    /// `(source, target, total)`: like `Copy`, with each row in reverse order.
+    Reverse,
     /// `(value, target, total)`: like `Copy`, from a scalar.
     Fill,
     /// `(left, right, output)`: the product of strided rank-2 memrefs, added to the output or
@@ -52,7 +54,7 @@ impl Routine {
 
     /// Whether it only writes what it is given.
     pub fn moves(&self) -> bool {
-        matches!(self, Self::Copy | Self::Fill)
+        matches!(self, Self::Copy | Self::Reverse | Self::Fill)
     }
 
     /// Whether `Reduce` exists for this op and type.

@@ -28,6 +28,7 @@ impl Intrinsic {
             "require" => Self::Require(draft.take("message")?),
             "storage" => Self::Storage,
             "copy" => Self::Routine(Routine::Copy),
+            "reverse" => Self::Routine(Routine::Reverse),
             "fill" => Self::Routine(Routine::Fill),
             what @ ("map" | "reduce") => {
                 let name: Arc<str> = draft.take("op")?;
@@ -57,6 +58,7 @@ impl Intrinsic {
             Self::Storage => ("storage", Vec::new()),
             Self::Routine(Routine::Reduce(op)) => ("reduce", text("op", op.name())),
             Self::Routine(Routine::Copy) => ("copy", Vec::new()),
+            Self::Routine(Routine::Reverse) => ("reverse", Vec::new()),
             Self::Routine(Routine::Fill) => ("fill", Vec::new()),
             Self::Routine(Routine::Map(op)) => {
                 let predicate =

@@ -69,7 +69,7 @@ impl Routine {
                 );
                 Ok(())
             }
-            Self::Copy | Self::Fill => {
+            Self::Copy | Self::Reverse | Self::Fill => {
                 let [source, target, total] = check.exactly()?;
                 is_tile(target).and(same("the total", total, &Type::INDEX))?;
                 if *self == Self::Fill {

@@ -127,7 +127,7 @@ impl Checker<'_, '_> {
     pub(super) fn routine(&mut self, op: Op, routine: &Routine) {
         let mut operands = self.b.operands(op).to_vec();
         match routine {
-            Routine::Map(_) | Routine::Reduce(_) | Routine::Copy | Routine::Fill => {
+            Routine::Map(_) | Routine::Reduce(_) | Routine::Copy | Routine::Reverse | Routine::Fill => {
                 if routine.moves() {
                     // Only the scheduler knows where a store may bypass the cache.
                     let total = self.b.index(0);
