@@ -118,6 +118,8 @@ impl Writer<'_> {
         }
 
         let row_bytes = (span * bytes).min(MAX_ROW_BYTES);
+        // Reading several coordinates twice costs more than waiting for a short row.
+        (indices.len() == 1 || row_bytes >= LINE_BYTES).then_some(())?;
         let lines = (row_bytes + LINE_BYTES - 1) / LINE_BYTES;
         let start = graph.without(&address, &within);
         let start = self.look_ahead(&start, ahead, (LINES_AHEAD / lines).min(MAX_ROWS_AHEAD))?;
