@@ -185,3 +185,29 @@ fn mlir_gathers_and_concats_match_ndarray() {
         kernel.check((&x, &points, &y)).unwrap();
     });
 }
+
+#[test]
+fn a_warm_kernel_still_refuses_every_misfit() {
+    let graph = Graph::new();
+    let kernel = graph.compile(graph.input::<i32>(&[ANY, 2]) + graph.input::<i32>(&[2])).unwrap();
+    let (x, y, mut out) = (array![[1, 2], [3, 4]], array![10, 20], Array2::<i32>::zeros((2, 2)));
+    kernel.call_into((&x, &y), &mut out).unwrap();
+    assert_eq!(out, array![[11, 22], [13, 24]]);
+    let mut spare = out.clone();
+    let refusals = [
+        (kernel.call_into((&x, &array![1, 2, 3]), &mut out), "input 1"),
+        (kernel.call_into((&x, &array![1_u32, 2]), &mut out), "input 1"),
+        (kernel.call_into((&y, &y), &mut out), "input 0"),
+        (kernel.call_into((&x, &y), &mut Array2::<i32>::zeros((2, 3))), "result 0"),
+        (kernel.call_into((&x, &y), &mut Array2::<i32>::zeros((1, 2))), "1"),
+        (kernel.call_into(&x, (&mut y.clone(), &mut out)), "expected 2 inputs"),
+        (kernel.call_into((&x, &y, &x), ()), "expected 2 inputs"),
+        (kernel.call_into((&x, &y), ()), "expected 1 output"),
+        (kernel.call_into((&x, &y), (&mut out, &mut spare)), "expected 1 output"),
+    ];
+    for (outcome, cause) in refusals {
+        let error = outcome.unwrap_err();
+        assert!(error.message().contains(cause), "{error} does not say {cause}");
+    }
+    assert_eq!(out, spare);
+}

@@ -135,3 +135,15 @@ fn one_liners_point_at_their_caller() {
     }
     assert_eq!(x, array![[1, 2], [3, 4]]);
 }
+
+#[test]
+fn a_huge_axis_never_finds_a_cached_kernel() {
+    let (x, ids) = (ndarray::array![[1, 2], [3, 4]].into_dyn(), ndarray::array![1]);
+    tensorlift::take(&x, Axis(1), &ids).unwrap();
+    tensorlift::permute(&x, vec![1, 0]).unwrap();
+    for axis in [63, 65, 257, usize::MAX] {
+        assert!(tensorlift::take(&x, Axis(axis), &ids).is_err());
+        assert!(tensorlift::permute(&x, vec![axis, 0]).is_err());
+    }
+    assert!(tensorlift::permute(&x, [vec![0; 64], vec![1, 0]].concat()).is_err());
+}

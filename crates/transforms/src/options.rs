@@ -36,7 +36,8 @@ pub struct Entry {
 pub struct Options {
     /// With `None`, every public function is kept, and takes and returns row-major buffers.
     pub entry: Option<Entry>,
-    /// A loop nest runs on threads when it costs about this many bytes of memory traffic.
+    /// A loop nest runs on threads when it costs about this many bytes of memory traffic. A lower one than
+    /// the default also has smaller tables prefetched, so that 0 treats everything as large.
     pub parallel_threshold: i64,
     /// Without this, nothing is fused or scheduled: each nest becomes plain scalar loops.
     pub optimize: bool,

@@ -61,3 +61,22 @@ func.func @clamped(%x: tensor<9xi32>, %start: index) -> tensor<4xi32> {
   %r = tensor.extract_slice %rolled[%at] [4] [1] : tensor<9xi32> to tensor<4xi32>
   return %r : tensor<4xi32>
 }
+
+// -----
+
+// Prefetching looks ahead in the indices, of which there may be none.
+// run: @ahead(zeros<40000x16>, zeros<0>, 100000000000, zeros<3x16>) fails: index 0 is out of range for dimension 0 of extent 0
+// run: @ahead(random<5x16>, [4, 9, 0, 9, 2], 2, zeros<3x16>)
+func.func @ahead(%table: tensor<?x16xf32>, %ids: tensor<?xindex>, %step: index, %out: tensor<?x16xf32>) -> tensor<?x16xf32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      outs(%out : tensor<?x16xf32>) {
+  ^bb0(%unused: f32):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %at = arith.muli %i, %step : index
+    %id = tensor.extract %ids[%at] : tensor<?xindex>
+    %x = tensor.extract %table[%id, %j] : tensor<?x16xf32>
+    linalg.yield %x : f32
+  } -> tensor<?x16xf32>
+  return %r : tensor<?x16xf32>
+}

@@ -105,3 +105,41 @@ pub(super) fn widen_all(code: &mut [u8], starts: &[usize]) {
         widen(&mut code[start..]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Four moves to or from `xmm0` to `xmm3`: the loads from `0x70(%r8,%r15)`, the stores to `(%rdi)`.
+    fn narrow(store: u8) -> Vec<u8> {
+        let mut code = vec![0xc4, 0x81, 0x78, LOAD, 0x44, 0x38, 0x70];
+        (1..4).for_each(|part| {
+            code.extend([0xc4, 0x81, 0x78, LOAD, 0x84 | part << 3, 0x38, 0x70 + 16 * part, 0, 0, 0])
+        });
+        code.extend([0xc5, 0xf8, store, 0x07]);
+        (1..4).for_each(|part| code.extend([0xc5, 0xf8, store, 0x47 | part << 3, 16 * part]));
+        code.push(0xc3);
+        code
+    }
+
+    #[test]
+    fn eight_moves_become_two_and_padding() {
+        let mut code = narrow(STORE);
+        widen_all(&mut code, &[0]);
+        let load = [0x62, 0x81, 0x7c, 0x48, LOAD, 0x84, 0x38, 0x70, 0, 0, 0];
+        let store = [0x62, 0xe1, 0x7c, 0x48, STORE, 0x87, 0, 0, 0, 0];
+        let nop = [&[0x66; 7][..], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0]].concat();
+        assert_eq!(code, [&load[..], &store, &nop, &nop, &[0x66, 0x66, 0x66, 0x66, 0x90, 0xc3]].concat());
+    }
+
+    #[test]
+    fn any_other_sequence_stays() {
+        let (mut gap, mut other_register) = (narrow(STORE), narrow(STORE));
+        (gap[55], other_register[54]) = (0x40, 0x67);
+        for original in [narrow(super::super::stand_ins::MOVNTPS), gap, other_register] {
+            let mut code = original.clone();
+            widen_all(&mut code, &[0]);
+            assert_eq!(code, original);
+        }
+    }
+}

@@ -66,8 +66,8 @@ impl Writer<'_> {
 
     /// The values that the nest stores.
     fn statement(&mut self, b: &mut Builder<'_>, nest: &Nest, lanes: &Lanes) -> Vec<Value> {
-        self.prefetch(b, nest, lanes);
         nest.assertions.iter().for_each(|&assertion| self.assert(b, assertion, lanes));
+        self.prefetch(b, nest, lanes);
         nest.stores.iter().map(|store| self.value(b, store.value, lanes)).collect()
     }
 

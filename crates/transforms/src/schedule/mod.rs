@@ -142,7 +142,13 @@ impl Group {
             };
         }
         let scratch = schedule.scratch;
-        write::steps(&mut Builder::before(func, last), graph, &scratch, &steps);
+        write::steps(
+            &mut Builder::before(func, last),
+            graph,
+            &scratch,
+            &steps,
+            threshold.unwrap_or(i64::MAX),
+        );
         for dealloc in self.deallocs {
             let mut b = Builder::before(func, last);
             b.seek_after(last);

@@ -9,8 +9,11 @@ use super::write::Writer;
 use crate::nest::{Emitter, Expr, Kind, LaneSet, Poly, Property, Source, Substitution};
 
 const LINE_BYTES: i64 = 64;
-/// The misses in a table this small are too few to pay for prefetches.
-const CACHED_BYTES: i64 = 2 << 20;
+/// The misses in a table of less than this many times the parallel threshold, 2 MiB by default, are too few
+/// to pay for prefetches.
+pub(super) const CACHED_THRESHOLDS: i64 = 16;
+/// Reading several coordinates twice for one short row pays only in a table that is this much larger again.
+const COORDINATES_FACTOR: i64 = 6;
 /// Past the start of a long row, the hardware follows by itself.
 const MAX_ROW_BYTES: i64 = 512;
 /// What a row of unknown length is taken to hold.
@@ -22,7 +25,6 @@ const MAX_ROWS_AHEAD: i64 = 48;
 const MAX_PICKED_BYTES: i64 = 16 << 10;
 /// Prefetches share the memo of vectors, under a set of lanes that no vector has.
 const PREFETCHED: LaneSet = LaneSet::MAX;
-
 /// A loop of more ops is not written twice: it hardly notices needless prefetches.
 const MAX_VERSIONED_OPS: usize = 250;
 
@@ -31,8 +33,8 @@ const MAX_VERSIONED_OPS: usize = 250;
 pub(super) enum Prefetches {
     #[default]
     OutsideLoops,
-    /// It has them. The buffers are those that they are for.
-    Written(Vec<Value>),
+    /// It has them, and needs them if one of these conditions holds.
+    Written(Vec<Expr>),
     LeftOut,
 }
 
@@ -49,10 +51,10 @@ impl Writer<'_> {
         self.prefetches = Prefetches::Written(Vec::new());
         write_loop(self, b);
         let written = b.point.before.map_or_else(|| b.last_op(b.point.block), |next| b.previous_op(next));
-        if let Prefetches::Written(buffers) = std::mem::replace(&mut self.prefetches, Prefetches::LeftOut)
-            && let Some(written) = written.filter(|_| !buffers.is_empty())
+        if let Prefetches::Written(needs) = std::mem::replace(&mut self.prefetches, Prefetches::LeftOut)
+            && let Some(written) = written.filter(|_| !needs.is_empty())
             && b.walk_regions(b.regions(written)).len() <= MAX_VERSIONED_OPS
-            && let Some(is_needed) = self.any_is_uncached(b, &buffers)
+            && let Some(is_needed) = self.any_of(b, &needs)
         {
             b.if_else(is_needed, |b, is_needed| {
                 if is_needed {
@@ -67,15 +69,10 @@ impl Writer<'_> {
     }
 
     /// `None` if that is certain.
-    fn any_is_uncached(&mut self, b: &mut Builder<'_>, buffers: &[Value]) -> Option<Value> {
+    fn any_of(&mut self, b: &mut Builder<'_>, conditions: &[Expr]) -> Option<Value> {
         let graph = &mut *self.emitter.graph;
-        let mut any = graph.constant(Scalar::bool(false));
-        for &buffer in buffers {
-            let excess =
-                &graph.element_count(b, buffer) + -(CACHED_BYTES / b.ty(buffer).elem().bytes() as i64);
-            let is_large = graph.non_negative(&excess);
-            any = graph.node(Kind::Apply(ScalarOp::OrI), &[any, is_large], Elem::I1);
-        }
+        let either = |one, other| graph.node(Kind::Apply(ScalarOp::OrI), &[one, other], Elem::I1);
+        let any = conditions.iter().copied().reduce(either)?;
         graph.as_constant(any).is_none().then(|| self.emitter.scalar(b, any))
     }
 
@@ -118,8 +115,7 @@ impl Writer<'_> {
         }
 
         let row_bytes = (span * bytes).min(MAX_ROW_BYTES);
-        // Reading several coordinates twice costs more than waiting for a short row.
-        (indices.len() == 1 || row_bytes >= LINE_BYTES).then_some(())?;
+        let factor = if indices.len() > 1 && row_bytes < LINE_BYTES { COORDINATES_FACTOR } else { 1 };
         let lines = (row_bytes + LINE_BYTES - 1) / LINE_BYTES;
         let start = graph.without(&address, &within);
         let start = self.look_ahead(&start, ahead, (LINES_AHEAD / lines).min(MAX_ROWS_AHEAD))?;
@@ -129,7 +125,9 @@ impl Writer<'_> {
             .map(|line| line * LINE_BYTES)
             .chain((row_bytes % LINE_BYTES != 0 && LINE_BYTES % row_bytes != 0).then_some(row_bytes - bytes));
         let addresses: Vec<Poly> = offsets.map(|offset| &start + offset / bytes).collect();
-        self.once_if_uncached(b, table, &start, |this, b| {
+        self.once_if_uncached(b, table, factor, &start, |this, b| {
+            // The look ahead stays within the indices only if there are any, which reading one has checked.
+            indices.iter().for_each(|&index| _ = this.emitter.scalar(b, index));
             for address in &addresses {
                 let operands = [this.emitter.source(b, source), this.emitter.poly(b, address)];
                 b.op(MemRefOp::Prefetch { write }, &operands, &[]);
@@ -167,7 +165,7 @@ impl Writer<'_> {
             return;
         };
         let line = LINE_BYTES / self.emitter.graph.elem(first).bytes() as i64;
-        self.once_if_uncached(b, buffer, &start, |this, b| {
+        self.once_if_uncached(b, buffer, 1, &start, |this, b| {
             let (memref, start, length) = (
                 this.emitter.source(b, source),
                 this.emitter.mixed(b, &start),
@@ -182,19 +180,23 @@ impl Writer<'_> {
         });
     }
 
-    /// Writes `prefetches` once, in the loop that `start` moves with, unless `buffer` is known to be small.
+    /// Writes `prefetches` once, in the loop that `start` moves with, for when `buffer` is `factor` times as
+    /// large as what stays cached.
     fn once_if_uncached(
         &mut self,
         b: &mut Builder<'_>,
         buffer: Value,
+        factor: i64,
         start: &Poly,
         prefetches: impl Fn(&mut Self, &mut Builder<'_>),
     ) {
-        let (elem, count) = (b.ty(buffer).elem(), b.ty(buffer).element_count());
+        let (graph, elem) = (&mut *self.emitter.graph, b.ty(buffer).elem());
+        let excess = &graph.element_count(b, buffer) + -(self.cached_bytes * factor / elem.bytes() as i64);
+        let is_large = graph.non_negative(&excess);
         match &mut self.prefetches {
-            _ if count.is_some_and(|count| count <= CACHED_BYTES / elem.bytes() as i64) => return,
+            _ if graph.as_constant(is_large) == Some(Scalar::bool(false)) => return,
             Prefetches::LeftOut => return,
-            Prefetches::Written(buffers) if !buffers.contains(&buffer) => buffers.push(buffer),
+            Prefetches::Written(needs) if !needs.contains(&is_large) => needs.push(is_large),
             _ => {}
         }
         let first = self.emitter.graph.load(Source::Storage(buffer), std::slice::from_ref(start), elem);
@@ -204,7 +206,8 @@ impl Writer<'_> {
         });
     }
 
-    /// What `address` will be in `steps` steps of `var`, unchecked, and without any access that could fault.
+    /// What `address` will be in `steps` steps of `var`, unchecked. It reads only within the buffers that
+    /// `address` reads, which must not be empty.
     fn look_ahead(&mut self, address: &Poly, var: Expr, steps: i64) -> Option<Poly> {
         let graph = &mut *self.emitter.graph;
         let (address, mut ahead) = (graph.index(address), Substitution::default());

@@ -4,9 +4,10 @@ use tensorlift_ir::ops::{MemRefOp, ScalarOp};
 use tensorlift_ir::{Builder, Elem, Mixed, Scalar, Type, Value};
 
 use super::chunks::Chunk;
-use super::prefetch::Prefetches;
+use super::prefetch::{CACHED_THRESHOLDS, Prefetches};
 use super::step::{Counter, Scratch, Step};
 use super::vector::LaneSets;
+use crate::Options;
 use crate::nest::{Emitter, Graph, Kind, Poly, Source};
 
 pub(super) struct Writer<'g> {
@@ -16,15 +17,24 @@ pub(super) struct Writer<'g> {
     /// Within `Step::Threads`.
     pub chunk: Option<Chunk>,
     pub prefetches: Prefetches,
+    /// A buffer of this size is not prefetched from.
+    pub cached_bytes: i64,
 }
 
-pub(super) fn steps(b: &mut Builder<'_>, graph: &mut Graph, scratch: &[Scratch], steps: &[Step]) {
+pub(super) fn steps(
+    b: &mut Builder<'_>,
+    graph: &mut Graph,
+    scratch: &[Scratch],
+    steps: &[Step],
+    threshold: i64,
+) {
     let mut writer = Writer {
         emitter: Emitter::new(graph, b),
         lane_sets: LaneSets::default(),
         scratch,
         chunk: None,
         prefetches: Prefetches::default(),
+        cached_bytes: threshold.min(Options::default().parallel_threshold) * CACHED_THRESHOLDS,
     };
     writer.allocate(b, steps);
     writer.steps(b, steps);
