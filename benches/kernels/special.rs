@@ -39,11 +39,21 @@ fn strided() {
     type Rows = ndarray::Ix2;
     type Native = fn(ArrayView2<'_, f32>, &Array1<usize>) -> PooledArray<f32, Rows>;
     type Reference = fn(ArrayView2<'_, f32>, &Array1<usize>) -> Array2<f32>;
-    let operations: [(&str, Native, Reference); 2] = [
+    // ndarray lays a concat out along its axis, so the last line has it give rows too, as tensorlift does.
+    let operations: [(&str, Native, Reference); 3] = [
         ("take", |x, ids| tensorlift::take(&x, Axis(0), ids).unwrap(), |x, ids| x.select(Axis(0), flat(ids))),
         ("concat", |x, _| tensorlift::concat(Axis(1), &[x, x]).unwrap(), |x, _| concatenate![Axis(1), x, x]),
+        (
+            "concat to rows",
+            |x, _| tensorlift::concat(Axis(1), &[x, x]).unwrap(),
+            |x, _| {
+                let mut rows = Array2::zeros((x.nrows(), 2 * x.ncols()));
+                rows.axis_chunks_iter_mut(Axis(1), x.ncols()).for_each(|mut half| half.assign(&x));
+                rows
+            },
+        ),
     ];
-    println!("\n{:32}     native  of contiguous    ndarray  speed-up", "strided");
+    println!("\n{:40}     native  of contiguous    ndarray  speed-up", "strided");
     for (size, count) in [("64 KB", 1 << 8), ("16 MB", 1 << 16)] {
         let (plain, wide, column_major) =
             (numbers((count, 64)), numbers((count + 2, 80)), numbers((count, 64).f()));
@@ -63,7 +73,7 @@ fn strided() {
                 let ndarray = alone(entrant(|| reference(view, &ids)));
                 let [cost, speed_up] = [own.div_duration_f64(contiguous), ndarray.div_duration_f64(own)];
                 let name = format!("{operation} {size}, {layout}");
-                println!("{name:32} {own:>10.1?} {cost:13.2}x {ndarray:>10.1?} {speed_up:8.2}x");
+                println!("{name:40} {own:>10.1?} {cost:13.2}x {ndarray:>10.1?} {speed_up:8.2}x");
             }
         }
     }

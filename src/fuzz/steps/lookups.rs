@@ -10,6 +10,7 @@ pub const STEPS: &[Step] = &[
     Step::new(10, |g| g.on_tensor(&[Generator::take])),
     Step::new(4, |g| g.on_tensor(&[Generator::take, Generator::reduce])),
     Step::new(3, |g| g.on_tensor(&[Generator::take, Generator::concat])),
+    Step::new(3, |g| g.on_tensor(&[Generator::take_spaced])),
     Step::new(6, |g| g.on_tensor(&[Generator::remap])),
     Step::new(5, |g| g.on_tensor(&[Generator::scatter_rows])),
 ];
@@ -64,6 +65,27 @@ impl Generator<'_> {
                 };
                 vec![g.b.load(table.value, &indices)]
             });
+        Some(Shaped { value: results[0], shape })
+    }
+
+    /// The rows named by every so many indices, of which there are sometimes too few, or none.
+    fn take_spaced(&mut self, table: &Shaped) -> Option<Shaped> {
+        let extent = *table.shape.first().filter(|&&extent| extent > 0)?;
+        let (rank, mut shape, spacing) = (table.rank(), table.shape.clone(), self.between(0, 3));
+        shape[0] = self.extent();
+        let needed = shape[0] * spacing + 1;
+        let count = if self.chance(0.8) { needed } else { self.one_of(&[0, needed / 2]) };
+        let (ids, spacing) = (self.index_parameter(&[count], 0, extent).value, self.mixed(spacing));
+        let dims = self.blurred(&shape);
+        let output = (self.destination(&dims, &shape, self.elem_of(table)).value, AffineMap::identity(rank));
+        let results = self.nest(&[], &[output], |g, _| {
+            let mut indices: Vec<Value> = (0..rank).map(|dim| g.b.linalg_index(dim)).collect();
+            let position = g.b.mul(indices[0], spacing);
+            let position = g.b.index(position);
+            let id = g.b.load(ids, &[position]);
+            indices[0] = g.b.convert(ScalarOp::IndexCast, id, Elem::Index);
+            vec![g.b.load(table.value, &indices)]
+        });
         Some(Shaped { value: results[0], shape })
     }
 

@@ -30,3 +30,12 @@ func.func @short_tile(%x: tensor<?x58xf32>, %y: tensor<58x?xf32>) -> tensor<58x?
   %r = tensor.concat dim(1) %y, %turned : (tensor<58x?xf32>, tensor<58x?xf32>) -> tensor<58x?xf32>
   return %r : tensor<58x?xf32>
 }
+
+// -----
+
+// The row that is prefetched does not depend on every coordinate.
+// run: @unit_coordinate(random<2x5x1>, [[4, 0], [1, 0]])
+func.func @unit_coordinate(%x: tensor<?x5x1xi8>, %at: tensor<?x2xindex>) -> tensor<?x?x1x1xi8> {
+  %r = tensor.gather %x[%at] gather_dims([1, 2]) : (tensor<?x5x1xi8>, tensor<?x2xindex>) -> tensor<?x?x1x1xi8>
+  return %r : tensor<?x?x1x1xi8>
+}

@@ -125,9 +125,9 @@ impl Writer<'_> {
             .map(|line| line * LINE_BYTES)
             .chain((row_bytes % LINE_BYTES != 0 && LINE_BYTES % row_bytes != 0).then_some(row_bytes - bytes));
         let addresses: Vec<Poly> = offsets.map(|offset| &start + offset / bytes).collect();
+        // The look ahead stays within the indices only if there are any, which reading one has checked.
+        indices.iter().for_each(|&index| _ = self.emitter.scalar(b, index));
         self.once_if_uncached(b, table, factor, &start, |this, b| {
-            // The look ahead stays within the indices only if there are any, which reading one has checked.
-            indices.iter().for_each(|&index| _ = this.emitter.scalar(b, index));
             for address in &addresses {
                 let operands = [this.emitter.source(b, source), this.emitter.poly(b, address)];
                 b.op(MemRefOp::Prefetch { write }, &operands, &[]);
