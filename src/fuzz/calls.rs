@@ -38,7 +38,8 @@ fn holds_indices(func: &Func, value: Value) -> bool {
         OpKind::Tensor(TensorOp::Gather { .. }) => user.index == 1,
         OpKind::Tensor(TensorOp::Scatter { .. }) => user.index == 2,
         OpKind::Linalg(_) => {
-            user.index == 0 && func.walk_regions(func.regions(user.op)).into_iter().any(looks_up)
+            let is_input = func.structured(user.op).is_some_and(|form| form.input_count > 0);
+            is_input && user.index == 0 && func.walk_regions(func.regions(user.op)).into_iter().any(looks_up)
         }
         _ => false,
     };

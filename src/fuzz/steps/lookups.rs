@@ -74,7 +74,7 @@ impl Generator<'_> {
         let (rank, mut shape, spacing) = (table.rank(), table.shape.clone(), self.between(0, 3));
         shape[0] = self.extent();
         let needed = shape[0] * spacing + 1;
-        let count = if self.chance(0.8) { needed } else { self.one_of(&[0, needed / 2]) };
+        let count = if self.chance(0.7) { needed } else { self.one_of(&[0, 0, needed / 2]) };
         let (ids, spacing) = (self.index_parameter(&[count], 0, extent).value, self.mixed(spacing));
         let dims = self.blurred(&shape);
         let output = (self.destination(&dims, &shape, self.elem_of(table)).value, AffineMap::identity(rank));
