@@ -75,7 +75,7 @@ impl Generator<'_> {
         shape[0] = self.extent();
         let needed = shape[0] * spacing + 1;
         let count = if self.chance(0.7) { needed } else { self.one_of(&[0, 0, needed / 2]) };
-        let (ids, spacing) = (self.index_parameter(&[count], 0, extent).value, self.mixed(spacing));
+        let (ids, spacing) = (self.index_parameter(&[count], 0, extent).value, self.hidden(spacing));
         let dims = self.blurred(&shape);
         let output = (self.destination(&dims, &shape, self.elem_of(table)).value, AffineMap::identity(rank));
         let results = self.nest(&[], &[output], |g, _| {
