@@ -1,22 +1,24 @@
-//! What warm calls allocate.
+//! What warm calls allocate, and compiling.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use ndarray::{Array1, Array2, Axis, array, s};
 use tensorlift::half::f16;
-use tensorlift::{ANY, Graph};
+use tensorlift::{ANY, Graph, Stage};
 
 struct Counting;
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 // SAFETY: the system's allocator does the work.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size());
         // SAFETY: the caller's promises are passed on.
         unsafe { System.alloc(layout) }
     }
@@ -78,4 +80,17 @@ fn new_extents_compile_nothing() {
     assert!(allocations_in(|| drop(tensorlift::take(&large, Axis(1), &many).unwrap())) < 5);
     assert!(allocations_in(|| drop(tensorlift::pad(&small, &[(1, 0), (2, 3)], 0).unwrap())) > 100);
     assert!(allocations_in(|| drop(tensorlift::pad(&large, &[(0, 4), (1, 1)], 7).unwrap())) < 5);
+}
+
+#[test]
+fn many_equal_extents_take_linear_memory_to_merge() {
+    let bytes = |count: usize| {
+        let graph = Graph::new();
+        let parts = (0..count).map(|_| graph.input::<i32>(&[ANY, ANY]));
+        let (function, before) = (graph.function(graph.concat(Axis(0), parts)).unwrap(), BYTES.get());
+        function.lower(Stage::Linalg).unwrap();
+        BYTES.get() - before
+    };
+    let (few, many) = (bytes(100), bytes(800));
+    assert!(many <= 10 * few, "{few} bytes became {many}");
 }

@@ -98,3 +98,26 @@ func.func @equal_in_branch(%a: tensor<?xindex>, %b: tensor<?xindex>, %adds: i1) 
   %0 = arith.muli %difference, %first : index
   return %0 : index
 }
+
+// -----
+
+// Equal extents become one value, which must not make the comparisons themselves true.
+// run: @twice([1, 2], [3, 4], [5, 6]) -> 6
+// run: @twice([1, 2], [3, 4, 5], [6, 7]) fails: differ
+// run: @twice([1, 2], [3, 4, 5], [6, 7, 8]) fails: differ
+// run: @twice([1, 2], [3, 4], [5]) fails: differ
+func.func @twice(%x: tensor<?xi32>, %y: tensor<?xi32>, %z: tensor<?xi32>) -> index {
+  %c0 = arith.constant 0 : index
+  %a = tensor.dim %x, %c0 : tensor<?xi32>
+  %b = tensor.dim %y, %c0 : tensor<?xi32>
+  %c = tensor.dim %z, %c0 : tensor<?xi32>
+  %first = arith.cmpi eq, %a, %b : index
+  %second = arith.cmpi eq, %b, %c : index
+  %two = arith.addi %a, %b : index
+  cf.assert %first, "x and y differ"
+  cf.assert %second, "y and z differ"
+  cf.assert %first, "x and y still differ"
+  cf.assert %second, "y and z still differ"
+  %three = arith.addi %two, %c : index
+  return %three : index
+}

@@ -6,7 +6,7 @@
 use std::hash::BuildHasher;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use tensorlift_ir::ops::TensorOp;
 use tensorlift_ir::ops::{ControlOp, IntPredicate, Intrinsic, LinalgOp, ScalarOp};
@@ -56,6 +56,11 @@ struct Numbering<'f> {
     ranks: SecondaryMap<Value, (Gap, usize)>,
     met: usize,
     aliases: FxHashMap<Value, Value>,
+    /// Values that an earlier one replaces everywhere, each with the check that still needs it. Their
+    /// earlier uses move at the end, and so only once.
+    retired: Vec<(Value, Op)>,
+    retiring: FxHashSet<Op>,
+    successors: FxHashMap<Value, Value>,
     changed: bool,
 }
 
@@ -71,11 +76,44 @@ impl<'f> Numbering<'f> {
             scopes: Vec::new(),
             met: 0,
             aliases: FxHashMap::default(),
+            retired: Vec::new(),
+            retiring: FxHashSet::default(),
+            successors: FxHashMap::default(),
             changed: false,
         };
         numbering.open(entry);
         blocks[1..].iter().for_each(|&block| numbering.visit_block(block));
+        for (value, comparison) in std::mem::take(&mut numbering.retired) {
+            let kept = numbering.last_successor(value);
+            for user in numbering.b.uses(value).to_vec().into_iter().filter(|user| user.op != comparison) {
+                numbering.b.func.set_operand(user.op, user.index, kept);
+                numbering.changed = true;
+            }
+        }
         numbering.changed
+    }
+
+    fn last_successor(&mut self, mut value: Value) -> Value {
+        let chain = std::iter::successors(Some(value), |value| self.successors.get(value).copied());
+        let last = chain.last().unwrap_or(value);
+        while value != last {
+            value = self.successors.insert(value, last).unwrap_or(last);
+        }
+        last
+    }
+
+    /// Gives `op` the values that have replaced its operands, everywhere or, with `is_here`, at this point.
+    fn update_operands(&mut self, op: Op, is_here: bool) {
+        for position in 0..self.b.operands(op).len() {
+            let mut value = self.last_successor(self.b.operand(op, position));
+            while is_here && let Some(&alias) = self.aliases.get(&value) {
+                value = self.last_successor(alias);
+            }
+            if value != self.b.operand(op, position) {
+                self.b.func.set_operand(op, position, value);
+                self.changed = true;
+            }
+        }
     }
 
     fn visit_block(&mut self, block: Block) {
@@ -108,12 +146,7 @@ impl<'f> Numbering<'f> {
     }
 
     fn visit(&mut self, op: Op) {
-        for position in 0..self.b.operands(op).len() {
-            while let Some(&alias) = self.aliases.get(&self.b.operand(op, position)) {
-                self.b.func.set_operand(op, position, alias);
-                self.changed = true;
-            }
-        }
+        self.update_operands(op, true);
         if self.hoists && self.b.scalar_constant(op).is_some() {
             let shared = self.b.share(op);
             if shared != self.b.result(op) {
@@ -195,7 +228,11 @@ impl<'f> Numbering<'f> {
 
     /// Makes one value of the two that the check `op`, now at `gap`, finds equal.
     fn unify(&mut self, op: Op, gap: Gap) {
-        let Some(comparison) = equality(&self.b, op) else { return };
+        // A second assertion of one comparison must leave it the value that the first one retired.
+        let Some(comparison) = equality(&self.b, op).filter(|known| !self.retiring.contains(known)) else {
+            return;
+        };
+        self.update_operands(comparison, false);
         let mut sides = [0, 1].map(|side| self.b.operand(comparison, side));
         sides.sort_by_key(|&side| self.ranks[side]);
         let [kept, replaced] = sides;
@@ -212,10 +249,9 @@ impl<'f> Numbering<'f> {
         if op != comparison {
             self.b.place(op);
         }
-        for user in self.b.uses(replaced).to_vec().into_iter().filter(|user| user.op != comparison) {
-            self.b.func.set_operand(user.op, user.index, kept);
-            self.changed = true;
-        }
+        self.successors.insert(replaced, kept);
+        self.retiring.insert(comparison);
+        self.retired.push((replaced, comparison));
     }
 }
 
