@@ -123,20 +123,17 @@ impl Group {
         let is_elementwise = self.ops.len() == 1
             && self.nests.iter().flat_map(|nest| &nest.loops).all(|each| each.order == Order::Parallel)
             && schedule.func.structured(last).is_some_and(|form| form.is_parallel());
+        let are_tiles =
+            is_elementwise && threshold.is_some() && share::are_tiles(schedule.graph, &self.nests);
         let mut steps = match split {
             Some(steps) => steps,
-            // The chunks for threads serve as their tiles.
-            None if is_elementwise
-                && threshold.is_some()
-                && share::are_tiles(schedule.graph, &self.nests) =>
-            {
-                schedule.separately(self.nests, temporaries)
-            }
+            // The chunks for threads cut them into rows that stay in the cache.
+            None if are_tiles => schedule.separately(self.nests, temporaries),
             None => schedule.sequence(self.nests, temporaries),
         };
         if let Some(threshold) = threshold {
             steps = if is_elementwise && schedule.scratch.is_empty() {
-                schedule.thread_together(steps, threshold)
+                schedule.thread_together(steps, threshold, are_tiles)
             } else {
                 schedule.thread(steps, threshold)
             };

@@ -9,9 +9,11 @@ use super::write::Writer;
 use crate::nest::{Emitter, Expr, Kind, LaneSet, Poly, Property, Source, Substitution};
 
 const LINE_BYTES: i64 = 64;
-/// The misses in a table of less than this many times the parallel threshold, 2 MiB by default, are too few
-/// to pay for prefetches.
-pub(super) const CACHED_THRESHOLDS: i64 = 16;
+/// The misses in a table of less than this many times the parallel threshold, 512 KiB by default, are too
+/// few to pay for prefetches.
+pub(super) const CACHED_THRESHOLDS: i64 = 4;
+/// Loads overlap their misses better than stores do, so a table that is read must be this much larger.
+const READ_FACTOR: i64 = 4;
 /// Reading several coordinates twice for one short row pays only in a table that is this much larger again.
 const COORDINATES_FACTOR: i64 = 6;
 /// Past the start of a long row, the hardware follows by itself.
@@ -116,6 +118,7 @@ impl Writer<'_> {
 
         let row_bytes = (span * bytes).min(MAX_ROW_BYTES);
         let factor = if indices.len() > 1 && row_bytes < LINE_BYTES { COORDINATES_FACTOR } else { 1 };
+        let factor = if write { factor } else { factor * READ_FACTOR };
         let lines = (row_bytes + LINE_BYTES - 1) / LINE_BYTES;
         let start = graph.without(&address, &within);
         let start = self.look_ahead(&start, ahead, (LINES_AHEAD / lines).min(MAX_ROWS_AHEAD))?;

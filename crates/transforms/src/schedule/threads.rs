@@ -13,8 +13,8 @@ const MIN_STEP_WORK: i64 = 512;
 /// A piece with less than this part of the threshold's work is not worth cutting.
 const PIECES_PER_THRESHOLD: i64 = 16;
 const MAX_CHUNKS: i64 = 128;
-/// Pieces may share cache lines, which stay in the cache from one to the next only in a short chunk.
-const MAX_CHUNKS_OF_PIECES: i64 = 1 << 14;
+/// Tiles side by side share cache lines, which stay in the cache from one to the next only in a short chunk.
+const MAX_CHUNKS_OF_TILES: i64 = 1 << 14;
 const MIN_COLUMN_STRIP_BYTES: i64 = 512;
 /// What one element costs, in bytes of memory traffic.
 const SCALAR_OP_WORK: i64 = 1;
@@ -54,7 +54,7 @@ impl Schedule<'_> {
 
     /// For steps that touch disjoint elements, as the pieces of an elementwise op do. Each chunk takes its
     /// share of all their loops, so that threads meet once.
-    pub fn thread_together(&mut self, steps: Vec<Step>, threshold: i64) -> Vec<Step> {
+    pub fn thread_together(&mut self, steps: Vec<Step>, threshold: i64, are_tiles: bool) -> Vec<Step> {
         let least = threshold / PIECES_PER_THRESHOLD;
         if self.is_small(&steps, threshold) || self.loops_to_share(&steps, least) < 2 || checks_first(&steps)
         {
@@ -62,7 +62,8 @@ impl Schedule<'_> {
         }
         let (work, mut count) = (self.work(&steps), Poly::default());
         let body = self.share_all(steps, least, &mut count);
-        vec![Step::Threads { chunks: self.chunks(&work, &count, threshold, MAX_CHUNKS_OF_PIECES), body }]
+        let most = if are_tiles { MAX_CHUNKS_OF_TILES } else { MAX_CHUNKS };
+        vec![Step::Threads { chunks: self.chunks(&work, &count, threshold, most), body }]
     }
 
     fn is_small(&self, steps: &[Step], threshold: i64) -> bool {
