@@ -7,6 +7,8 @@ use crate::nest::Expr;
 /// A loop of this few small blocks is written out.
 const MAX_REPEATS: i64 = 4;
 const MAX_REPEATED_NODES: usize = 10;
+const TINY_ROW_BYTES: i64 = 32;
+const MIN_PAIRED_ROWS: i64 = 64;
 
 /// The lanes of one loop. A dynamic extent tries each width in turn on what is left, then single steps.
 pub(super) type Widths = Vec<i64>;
@@ -42,6 +44,9 @@ impl Schedule<'_> {
                 lanes.push(nest.loops.remove(0));
                 return self.peel(nest, plan, reductions, lanes);
             }
+            _ if width == 1 && lanes.is_empty() && reductions.is_empty() && self.moves_tiny_rows(&nest) => {
+                return self.in_pairs(nest, plan);
+            }
             _ if width == 1 => return self.peel_counted(nest, 1, plan, reductions, lanes),
             _ => {}
         }
@@ -58,6 +63,38 @@ impl Schedule<'_> {
             } else {
                 vec![Step::Guard { origin, extents: vec![extent], body }]
             });
+        }
+        steps
+    }
+
+    /// Whether a row takes less time to move than the loop over the rows takes to turn.
+    fn moves_tiny_rows(&self, nest: &Nest) -> bool {
+        let (&[rows, row], &[store]) = (&nest.loops[..], &nest.stores[..]) else { return false };
+        let bytes =
+            self.fixed_extent(row.var).map(|extent| extent * self.graph.elem(store.value).bytes() as i64);
+        [rows.order, row.order] == [Order::Parallel; 2]
+            && bytes.is_some_and(|bytes| bytes <= TINY_ROW_BYTES)
+            && self.graph.access(store.value).is_some()
+            && self
+                .graph
+                .static_limit(self.graph.extent(rows.var))
+                .is_none_or(|limit| limit >= MIN_PAIRED_ROWS)
+    }
+
+    /// Writes two steps of the first loop in each turn.
+    fn in_pairs(&mut self, mut nest: Nest, plan: &[(Expr, Widths)]) -> Vec<Step> {
+        let ([_, member], rest) = nest.strip_mine(self.graph, nest.loops[0].var, &2.into());
+        let pairs = nest.loops.remove(0);
+        let body = (0..2_i64).flat_map(|step| {
+            let mut nest = nest.clone();
+            nest.replace_loop(self.graph, member, &[], &step.into());
+            self.with_lanes(nest, plan)
+        });
+        let mut steps = vec![Step::Loop(pairs.into(), body.collect())];
+        if let Some((mut last, var)) = rest {
+            let (origin, extents) = (last.origin, vec![self.graph.extent(var).clone()]);
+            last.replace_loop(self.graph, var, &[], &0.into());
+            steps.push(Step::Guard { origin, extents, body: self.with_lanes(last, plan) });
         }
         steps
     }

@@ -12,6 +12,7 @@ const ENOUGH_STEPS: i64 = 16;
 const MIN_STEP_WORK: i64 = 512;
 /// A piece with less than this part of the threshold's work is not worth cutting.
 const PIECES_PER_THRESHOLD: i64 = 16;
+const FIRST_CHUNKS: i64 = 4;
 const MAX_CHUNKS: i64 = 128;
 /// Tiles side by side share cache lines, which stay in the cache from one to the next only in a short chunk.
 const MAX_CHUNKS_OF_TILES: i64 = 1 << 14;
@@ -56,14 +57,24 @@ impl Schedule<'_> {
     /// share of all their loops, so that threads meet once.
     pub fn thread_together(&mut self, steps: Vec<Step>, threshold: i64, are_tiles: bool) -> Vec<Step> {
         let least = threshold / PIECES_PER_THRESHOLD;
-        if self.is_small(&steps, threshold) || self.loops_to_share(&steps, least) < 2 || checks_first(&steps)
-        {
+        let pieces = self.loops_to_share(&steps, least);
+        if self.is_small(&steps, threshold) || pieces < 2 || checks_first(&steps) {
             return self.thread(steps, threshold);
         }
         let (work, mut count) = (self.work(&steps), Poly::default());
         let body = self.share_all(steps, least, &mut count);
-        let most = if are_tiles { MAX_CHUNKS_OF_TILES } else { MAX_CHUNKS };
-        vec![Step::Threads { chunks: self.chunks(&work, &count, threshold, most), body }]
+        if are_tiles {
+            return vec![Step::Threads {
+                chunks: self.chunks(&work, &count, threshold, MAX_CHUNKS_OF_TILES),
+                body,
+            }];
+        }
+        // Every piece starts anew in each chunk, so past the first few, chunks grow with their number.
+        let long = self
+            .graph
+            .div(&work, &(threshold / 2).max(1).saturating_mul(pieces.next_power_of_two() as i64).into());
+        let count = self.graph.min(&count, &(&long + FIRST_CHUNKS));
+        vec![Step::Threads { chunks: self.chunks(&work, &count, threshold, MAX_CHUNKS), body }]
     }
 
     fn is_small(&self, steps: &[Step], threshold: i64) -> bool {
