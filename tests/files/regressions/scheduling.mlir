@@ -39,3 +39,15 @@ func.func @unit_coordinate(%x: tensor<?x5x1xi8>, %at: tensor<?x2xindex>) -> tens
   %r = tensor.gather %x[%at] gather_dims([1, 2]) : (tensor<?x5x1xi8>, tensor<?x2xindex>) -> tensor<?x?x1x1xi8>
   return %r : tensor<?x?x1x1xi8>
 }
+
+// -----
+
+// The last period is too short for a vector, whose later lanes would read a second index.
+// run: @thinned(iota<3x5>, [[2]], 1) -> [10]
+// run: @thinned(iota<3x5>, [[2], [0]], 4) -> [10, 13, 1, 4]
+func.func @thinned(%table: tensor<?x5xi64>, %ids: tensor<?x1xindex>, %count: index) -> tensor<?xi64> {
+  %rows = tensor.gather %table[%ids] gather_dims([0]) : (tensor<?x5xi64>, tensor<?x1xindex>) -> tensor<?x5xi64>
+  %flat = tensor.collapse_shape %rows [[0, 1]] : tensor<?x5xi64> into tensor<?xi64>
+  %r = tensor.extract_slice %flat[0] [%count] [3] : tensor<?xi64> to tensor<?xi64>
+  return %r : tensor<?xi64>
+}

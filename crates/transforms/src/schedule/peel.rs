@@ -2,7 +2,7 @@
 
 use super::nest::{Loop, Nest, Order};
 use super::step::{Counter, Schedule, Step};
-use crate::nest::Expr;
+use crate::nest::{Expr, Kind, Poly};
 
 /// A loop of this few small blocks is written out.
 const MAX_REPEATS: i64 = 4;
@@ -50,9 +50,10 @@ impl Schedule<'_> {
             _ if width == 1 => return self.peel_counted(nest, 1, plan, reductions, lanes),
             _ => {}
         }
+        let guard = self.guard_for_groups(&nest, &[(each.var, width)]);
         let (_, rest) = nest.strip_mine(self.graph, each.var, &width.into());
         let main_lanes = lanes.iter().copied().chain([nest.loops.remove(1)]).collect();
-        let mut steps = self.peel_counted(nest, width, plan, reductions.clone(), main_lanes);
+        let mut steps = guard(self.peel_counted(nest, width, plan, reductions.clone(), main_lanes));
         if let Some((rest, var)) = rest {
             let narrower = self.fixed_extent(var).map_or(widths[1..].to_vec(), |extent| vec![extent]);
             let (origin, extent) = (rest.origin, self.graph.extent(var).clone());
@@ -65,6 +66,27 @@ impl Schedule<'_> {
             });
         }
         steps
+    }
+
+    /// Wraps the loops over whole groups of each variable's steps, of which there may be none. Where an index
+    /// is not linear, a later step of a group may no longer depend on the loop, and must not be hoisted out.
+    pub fn guard_for_groups(
+        &mut self,
+        nest: &Nest,
+        groups: &[(Expr, i64)],
+    ) -> impl FnOnce(Vec<Step>) -> Vec<Step> + use<> {
+        let graph = &*self.graph;
+        let bends = |expr: Expr| {
+            !matches!(graph.kind(expr), Kind::Var(_) | Kind::Sum(_))
+                && !graph.reads_memory(expr)
+                && groups.iter().any(|&(var, _)| graph.depends_on(expr, var))
+        };
+        let mut extents: Vec<Poly> =
+            groups.iter().map(|&(var, size)| graph.extent(var) + (1 - size)).collect();
+        extents.retain(|extent| !graph.is_non_negative(&(extent + -1)));
+        let (origin, is_needed) =
+            (nest.origin, !extents.is_empty() && graph.reachable(nest.roots()).into_iter().any(bends));
+        move |body| if is_needed { vec![Step::Guard { origin, extents, body }] } else { body }
     }
 
     /// Whether a row takes less time to move than the loop over the rows takes to turn.
@@ -83,6 +105,7 @@ impl Schedule<'_> {
 
     /// Writes two steps of the first loop in each turn.
     fn in_pairs(&mut self, mut nest: Nest, plan: &[(Expr, Widths)]) -> Vec<Step> {
+        let guard = self.guard_for_groups(&nest, &[(nest.loops[0].var, 2)]);
         let ([_, member], rest) = nest.strip_mine(self.graph, nest.loops[0].var, &2.into());
         let pairs = nest.loops.remove(0);
         let body = (0..2_i64).flat_map(|step| {
@@ -90,7 +113,7 @@ impl Schedule<'_> {
             nest.replace_loop(self.graph, member, &[], &step.into());
             self.with_lanes(nest, plan)
         });
-        let mut steps = vec![Step::Loop(pairs.into(), body.collect())];
+        let mut steps = guard(vec![Step::Loop(pairs.into(), body.collect())]);
         if let Some((mut last, var)) = rest {
             let (origin, extents) = (last.origin, vec![self.graph.extent(var).clone()]);
             last.replace_loop(self.graph, var, &[], &0.into());

@@ -173,6 +173,7 @@ impl Schedule<'_> {
             return self.with_lanes(nest, &[(across, vec![across_width]), (inner, vec![inner_width])]);
         }
 
+        let guard = self.guard_for_groups(&nest, &[(across, edge), (inner, edge)]);
         let ([across_blocks, across_lanes], rows_left) = nest.strip_mine(self.graph, across, &edge.into());
         let ([inner_blocks, inner_lanes], columns_left) = nest.strip_mine(self.graph, inner, &edge.into());
         let (mut tiles, mut blocks) = (Vec::new(), Vec::new());
@@ -199,7 +200,7 @@ impl Schedule<'_> {
         nest.loops.retain(|each| !own.contains(&each.var));
         let shared = std::mem::take(&mut nest.loops);
         nest.loops = own.into_iter().map(|var| Loop { var, order: Order::Parallel }).collect();
-        let mut body = self.with_lanes(nest, &[(across_lanes, vec![edge]), (inner_lanes, vec![edge])]);
+        let mut body = guard(self.with_lanes(nest, &[(across_lanes, vec![edge]), (inner_lanes, vec![edge])]));
         let edges =
             [columns_left.map(|(rest, _)| (rest, across_lanes)), rows_left.map(|(rest, _)| (rest, inner))];
         for (mut rest, var) in edges.into_iter().flatten() {
