@@ -43,8 +43,8 @@ unsafe extern "C" fn multiply<T: From<f32> + 'static>(product: &Product) {
     let &Product { left, right, output, rows, columns, depth, accumulate } = product;
     // SAFETY: the caller keeps the contract of `ProductRoutine`, which is also the library's.
     unsafe {
-        // Given so few terms, the library starts from the first, and would make -0 of what is 0 + -0.
-        let starts_from_zero = accumulate == 0 && depth <= 2;
+        // Given few terms or a vector, the library starts from the first term, and would make -0 of 0 + -0.
+        let starts_from_zero = accumulate == 0 && (depth <= 2 || rows.min(columns) <= 1);
         for row in (0..rows as isize).filter(|_| starts_from_zero) {
             for column in 0..columns as isize {
                 output
