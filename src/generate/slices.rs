@@ -35,7 +35,12 @@ impl<'f> Generator<'f> {
     /// Builds a chain on some tensor.
     pub fn on_tensor(&mut self, links: &[Link<'f>]) -> Option<Shaped> {
         let first = self.tensor();
-        links.iter().try_fold(first, |previous, link| link(self, &previous))
+        links.iter().try_fold(first, |previous, link| {
+            // Links can each multiply the size, past what the machine holds.
+            let count =
+                previous.shape.iter().fold(1_i64, |count, &extent| count.saturating_mul(extent.max(1)));
+            (count <= 100 * self.settings.elements).then(|| link(self, &previous))?
+        })
     }
 
     /// An offset and a stride that keep `size` elements inside `extent`, and apart unless they `may_repeat`.

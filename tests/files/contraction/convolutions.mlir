@@ -50,3 +50,29 @@ func.func @grouped(%signal: tensor<2x3x22xf64>, %filters: tensor<2x6x3x3xf64>, %
   } -> tensor<2x6x20xf64>
   return %out : tensor<2x6x20xf64>
 }
+
+// -----
+
+// With one step of `w`, the window is a bare loop, but covers only the start of each row.
+// run: @narrow_window(iota<6x3x2>, 1<3x1>, zeros) -> [[6], [24], [42], [60], [78], [96]]
+func.func @narrow_window(%x: tensor<6x3x?xf64>, %filter: tensor<3x?xf64>, %out: tensor<6x1xf64>) -> tensor<6x1xf64> {
+  %r = linalg.generic {
+      indexing_maps = [affine_map<(n, w, c, k) -> (n, c, w * 2 + k)>, affine_map<(n, w, c, k) -> (c, k)>,
+                       affine_map<(n, w, c, k) -> (n, w)>],
+      iterator_types = ["parallel", "parallel", "reduction", "reduction"]}
+      ins(%x, %filter : tensor<6x3x?xf64>, tensor<3x?xf64>) outs(%out : tensor<6x1xf64>) {
+  ^bb0(%a: f64, %b: f64, %sum: f64):
+    %product = arith.mulf %a, %b : f64
+    %next = arith.addf %sum, %product : f64
+    linalg.yield %next : f64
+  } -> tensor<6x1xf64>
+  return %r : tensor<6x1xf64>
+}
+
+// A 1x1 filter over the top left corner of a larger image.
+// run: @corner(iota<1x9x11x16>, 1<1x1x16x8>, zeros)
+func.func @corner(%x: tensor<1x9x11x16xf32>, %filter: tensor<1x1x16x8xf32>, %out: tensor<1x7x6x8xf32>) -> tensor<1x7x6x8xf32> {
+  %r = linalg.conv_2d_nhwc_hwcf ins(%x, %filter : tensor<1x9x11x16xf32>, tensor<1x1x16x8xf32>)
+    outs(%out : tensor<1x7x6x8xf32>) -> tensor<1x7x6x8xf32>
+  return %r : tensor<1x7x6x8xf32>
+}

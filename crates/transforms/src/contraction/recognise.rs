@@ -29,7 +29,7 @@ pub(super) struct Contraction {
     pub roles: Vec<Role>,
     /// The two inputs, then the output.
     pub operands: [Value; 3],
-    /// The indices of each operand, with zero for each unit loop.
+    /// The indices of each operand, with zero for each unit loop. One that is a bare loop spans its dimension.
     pub indices: [Vec<AffineExpr>; 3],
 }
 
@@ -52,8 +52,19 @@ impl Contraction {
             Some(dim) if extents[dim] == Some(1) => AffineExpr::Constant(0),
             _ => leaf.clone(),
         };
+        // A bare loop is taken to span its dimension, which one that is left over from a sum need not do.
+        let simplified = |(index, &extent): (&AffineExpr, &Dim)| {
+            let simpler = index.substitute(&without_unit_loops);
+            let spans = |dim: usize| extent.is_some() && extents[dim] == extent;
+            if simpler.as_dim().is_none_or(spans) { simpler } else { index.clone() }
+        };
         let indices: [Vec<AffineExpr>; 3] = [0, 1, 2].map(|operand| {
-            form.maps[operand].results.iter().map(|index| index.substitute(&without_unit_loops)).collect()
+            form.maps[operand]
+                .results
+                .iter()
+                .zip(func.ty(operands[operand]).shape())
+                .map(simplified)
+                .collect()
         });
         let role = |dim: usize| {
             let uses = |operand: usize| indices[operand].iter().filter(|index| index.uses_dim(dim)).count();
