@@ -3,7 +3,6 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::InstBuilder;
-use cranelift_codegen::ir::types::I64;
 use tensorlift_ir::ops::{Routine, ScalarOp};
 use tensorlift_ir::{Elem, Op, Result, Scalar, Value};
 use tensorlift_runtime::routines::{self, Cpu, Float, Matrix, Product, Strip};
@@ -136,8 +135,7 @@ impl Lowering<'_, '_> {
         let (start, total) = (self.first_element(target), self.scalar(total));
         if *routine == Routine::Fill {
             let value = self.scalar(source);
-            let bits = self.e.bitcast(self.e.ty(value).as_int(), value);
-            let word = self.e.resize_int(bits, I64, false);
+            let word = self.e.as_word(value);
             let word = self.e.scale(word, (u64::MAX / (u64::MAX >> (64 - 8 * size))) as i64);
             self.e.call_host(moves.fill_tile as *const (), &[word, start, length, total, rows, stride]);
             return;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tensorlift_ir::ops::{BufferizationOp, ControlOp, External, Intrinsic, MemRefOp, VectorOp};
-use tensorlift_ir::{Func, Mixed, OpKind, Slice, TypeKind, Use, Value, ValueDef};
+use tensorlift_ir::{Builder, Func, Mixed, OpKind, Slice, Strided, Type, TypeKind, Use, Value, ValueDef};
 
 /// A longer chain of views is taken to start anywhere, so that a query has a bounded cost.
 const LONGEST_VIEW_CHAIN: usize = 64;
@@ -45,6 +45,21 @@ pub(crate) fn access(func: &Func, user: Use) -> Access {
         }
         _ => Access::Escape,
     }
+}
+
+/// A view of the allocation under `memref`, with a layout of its own.
+pub(crate) fn strided_view(
+    b: &mut Builder,
+    memref: Value,
+    offset: Mixed,
+    sizes: Vec<Mixed>,
+    strides: Vec<Mixed>,
+) -> Value {
+    let layout = Strided { strides: Mixed::shape(&strides), offset: offset.as_static() };
+    let ty = Type::strided_memref(&Mixed::shape(&sizes), b.ty(memref).elem(), layout);
+    let mut operands = vec![memref];
+    let spec = Slice { offsets: vec![offset], sizes, strides }.split(&mut operands);
+    b.value(MemRefOp::ReinterpretCast(spec), &operands, ty)
 }
 
 /// The memref that `memref` is a view of.

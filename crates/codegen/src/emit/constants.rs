@@ -124,6 +124,12 @@ impl Emitter<'_> {
         }
     }
 
+    /// The bits of a scalar, zero-extended to 64.
+    pub fn as_word(&mut self, reg: Reg) -> Reg {
+        let bits = self.bitcast(self.ty(reg).as_int(), reg);
+        self.resize_int(bits, I64, false)
+    }
+
     /// Integers go right in front of `inst`, as most become immediates. Floats and vectors go in front
     /// of the innermost loop.
     pub(super) fn place_constant_operands(&mut self, inst: Inst, level: usize) {

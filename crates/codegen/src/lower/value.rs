@@ -194,8 +194,7 @@ impl Lowering<'_, '_> {
             return self.e.store_vector(vector, address);
         }
         for (position, reg) in value.regs().into_iter().enumerate() {
-            let bits = self.e.bitcast(self.e.ty(reg).as_int(), reg);
-            let word = self.e.resize_int(bits, I64, false);
+            let word = self.e.as_word(reg);
             self.e.store(word, address.offset(8 * position));
         }
     }

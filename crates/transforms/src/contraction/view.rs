@@ -1,7 +1,9 @@
 //! An operand of a contraction as an offset and a stride for each loop.
 
 use tensorlift_ir::ops::{IteratorKind, MemRefOp, ScalarOp};
-use tensorlift_ir::{AffineExpr, AffineMap, Builder, Dim, Elem, Mixed, Slice, Strided, Type, Value};
+use tensorlift_ir::{AffineExpr, AffineMap, Builder, Dim, Elem, Mixed, Strided, Type, Value};
+
+use crate::memory::strided_view;
 
 #[derive(Clone)]
 pub(super) struct View {
@@ -87,11 +89,7 @@ impl View {
             .iter()
             .map(|loops| loops.last().map_or(Mixed::Static(1), |&dim| self.strides[dim]))
             .collect();
-        let layout = Strided { strides: Mixed::shape(&strides), offset: self.offset.as_static() };
-        let ty = Type::strided_memref(&Mixed::shape(&sizes), self.elem(b), layout);
-        let mut operands = vec![self.memref];
-        let spec = Slice { offsets: vec![self.offset], sizes, strides }.split(&mut operands);
-        b.value(MemRefOp::ReinterpretCast(spec), &operands, ty)
+        strided_view(b, self.memref, self.offset, sizes, strides)
     }
 
     /// Copies the box of `sizes` over `loops` to `target`, widening it, or adds it to what is there.

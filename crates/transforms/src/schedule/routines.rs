@@ -1,23 +1,16 @@
 //! Writes the calls of wide routines.
 
-use tensorlift_ir::ops::{Intrinsic, MemRefOp, Routine, ScalarOp};
-use tensorlift_ir::{Builder, Mixed, Slice, Strided, Type, Value};
+use tensorlift_ir::ops::{Intrinsic, Routine, ScalarOp};
+use tensorlift_ir::{Builder, Mixed, Slice, Value};
 
 use super::nest::stride;
 use super::step::{Counter, Step};
 use super::write::Writer;
+use crate::memory::strided_view;
 use crate::nest::{Expr, Poly, Source};
 
 fn strip(b: &mut Builder<'_>, memref: Value, start: Mixed, length: Mixed) -> Value {
     b.extract_slice(memref, &Slice::unit_stride(vec![start], vec![length]))
-}
-
-fn tile(b: &mut Builder<'_>, memref: Value, start: Mixed, sizes: [Mixed; 2], stride: Mixed) -> Value {
-    let (strides, mut operands) = (vec![stride, 1.into()], vec![memref]);
-    let layout = Strided { strides: Mixed::shape(&strides), offset: start.as_static() };
-    let ty = Type::strided_memref(&Mixed::shape(&sizes), b.ty(memref).elem(), layout);
-    let spec = Slice { offsets: vec![start], sizes: sizes.into(), strides }.split(&mut operands);
-    b.value(MemRefOp::ReinterpretCast(spec), &operands, ty)
 }
 
 impl Writer<'_> {
@@ -68,7 +61,7 @@ impl Writer<'_> {
                 let length = b.product(&sizes);
                 strip(b, memref, start, length)
             } else {
-                tile(b, memref, start, sizes, stride)
+                strided_view(b, memref, start, sizes.into(), vec![stride, 1.into()])
             }
         });
         Some(())
