@@ -1,15 +1,14 @@
 //! The memref form of each op that makes one tensor, or a buffer from one.
 
 use tensorlift_ir::ops::{BufferizationOp, MemRefOp, Reassociation, TensorOp, VectorOp};
-use tensorlift_ir::{
-    Builder, Elem, Error, Mixed, Op, OpKind, Result, Scalar, Slice, SliceSpec, Strided, Type, Value,
-};
+use tensorlift_ir::{Builder, Elem, Error, Mixed, Op, OpKind, Result, Scalar, SliceSpec, Type, Value};
 
 use super::Rewriter;
 use crate::bufferize::convention::{buffer_type, cast_to_shape, collapsed_sizes};
 use crate::bufferize::facts::given_extent;
 use crate::bufferize::overlap::mark_unless;
 use crate::bufferize::ties;
+use crate::memory::strided_view;
 
 impl Rewriter<'_> {
     /// Builds the memref form of an op whose one result is `tensor`.
@@ -148,11 +147,6 @@ fn subview(b: &mut Builder, op: Op, spec: &SliceSpec, buffer: Value, like: Value
 
 /// A memref of any size whose elements are all the same one.
 fn shape_without_elements(b: &mut Builder, sizes: &[Mixed], elem: Elem) -> Value {
-    let mut operands = vec![b.value(MemRefOp::Alloca { zeroed: false }, &[], Type::memref(&[], elem))];
-    let slice =
-        Slice { offsets: vec![0.into()], sizes: sizes.to_vec(), strides: vec![0.into(); sizes.len()] };
-    let spec = slice.split(&mut operands);
-    let ty =
-        Type::strided_memref(&spec.sizes, elem, Strided { strides: spec.strides.clone(), offset: Some(0) });
-    b.value(MemRefOp::ReinterpretCast(spec), &operands, ty)
+    let element = b.value(MemRefOp::Alloca { zeroed: false }, &[], Type::memref(&[], elem));
+    strided_view(b, element, 0.into(), sizes.to_vec(), vec![0.into(); sizes.len()])
 }
